@@ -4,14 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from clkit import ops, vendor
-from clkit.bench.benchmarking import benchmark
-from clkit.bench.benchmarks import Benchmark
-from clkit.bench.rooflines import Roofline, roofline
-from clkit.bench.sweeping import sweep
-from clkit.bench.sweeps import Sweep
-from clkit.bench.timing import Measurement, measure
-from clkit.bench.tuning import tune
-from clkit.bench.tunings import Tuning
+from clkit.bench.report import Benchmark
+from clkit.bench.runner import benchmark
 from clkit.checking import Report, check
 from clkit.errors import (
     ArgumentError,
@@ -26,12 +20,16 @@ from clkit.errors import (
     Unsupported,
 )
 from clkit.layouts import Layout
-from clkit.runtime.device import Device
+from clkit.measuring.measure import Measurement, measure
+from clkit.measuring.roofline import Roofline, roofline
+from clkit.measuring.sweep import Sweep, sweep
+from clkit.measuring.tune import Tuning, tune
+from clkit.runtime.devices.device import Device
+from clkit.runtime.devices.selection import current_device, devices, use
 from clkit.runtime.executor import Run
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
-from clkit.runtime.selection import current_device, devices, use
 from clkit.tracing import Finding, Trace, trace
 
 if TYPE_CHECKING:
@@ -96,4 +94,4 @@ def __getattr__(name: str) -> Any:
 
 def load_ipython_extension(shell: Any) -> None:
     """`%load_ext clkit` calls this, to add the %%opencl magic."""
-    import_module("clkit.course.magic").load(shell)
+    import_module("clkit.jupyter.magic").load(shell)

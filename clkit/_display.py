@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 Rows = Iterable[Sequence[object]]
+Table = tuple[Sequence[str], Sequence[Sequence[object]]]  # a header, and rows
 
 
 def text_table(header: Sequence[str], rows: Rows) -> str:
@@ -24,6 +25,26 @@ def html_table(header: Sequence[str], rows: Rows, caption: str = "") -> str:
         f'<div class="tex2jax_ignore mathjax_ignore">{title}'
         f"<table><thead>{line('th', header)}</thead><tbody>{body}</tbody></table></div>"
     )
+
+
+class Tabular:
+    """A result that shows itself as a line of summary, a table, or both."""
+
+    def _summary(self) -> str:
+        return ""
+
+    def _table(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        (header, rows), summary = self._table(), self._summary()
+        if summary and not rows:
+            return summary
+        return "\n".join(filter(None, [summary, text_table(header, rows)]))
+
+    def _repr_html_(self) -> str | None:
+        header, rows = self._table()
+        return html_table(header, rows, self._summary()) if rows else None
 
 
 def format_seconds(seconds: float) -> str:

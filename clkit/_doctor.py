@@ -12,8 +12,8 @@ from clkit import ops
 from clkit._folders import shipped_folder
 from clkit.checking import Report, check
 from clkit.errors import Error
+from clkit.runtime.devices.selection import devices, use
 from clkit.runtime.kernel import Kernel
-from clkit.runtime.selection import devices, use
 
 
 def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:

@@ -1,15 +1,21 @@
 """Where the kernels and the notebooks are, in a wheel or a checkout, and where we may write."""
 
 import os
+import sys
 from pathlib import Path
 from typing import Literal
 
-_PACKAGE = Path(__file__).resolve().parent
+PACKAGE = Path(__file__).resolve().parent
 
 
 def shipped_folder(name: Literal["kernels", "notebooks"]) -> Path:
-    packaged = _PACKAGE / name
-    return packaged if packaged.is_dir() else _PACKAGE.parent / name
+    packaged = PACKAGE / name
+    return packaged if packaged.is_dir() else PACKAGE.parent / name
+
+
+def python_path() -> str:
+    """A PYTHONPATH with which a child finds its modules where this process does."""
+    return os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])
 
 
 def can_write(folder: Path) -> bool:

@@ -5,7 +5,7 @@ import os
 import sysconfig
 from pathlib import Path
 
-from clkit._folders import can_write, shipped_folder
+from clkit._folders import PACKAGE, can_write, shipped_folder
 from clkit.errors import Error
 
 
@@ -52,7 +52,7 @@ def _course(folder: Path | None) -> Path:
     from clkit.course.editions import write_edition
 
     shipped = shipped_folder("notebooks")
-    in_checkout = not shipped.is_relative_to(Path(__file__).resolve().parent)
+    in_checkout = not shipped.is_relative_to(PACKAGE)
     if folder is None and in_checkout and can_write(shipped):
         return shipped
     folder = (folder or Path.home() / "clkit-course").expanduser().absolute()

@@ -11,9 +11,9 @@ import sysconfig
 from pathlib import Path
 
 from clkit.errors import DeviceError
-from clkit.runtime.caches import unwritable_cache
-from clkit.runtime.drivers import ADDED_DRIVER, WHEEL_DRIVERS
-from clkit.runtime.selection import devices, install_advice
+from clkit.runtime.devices.caches import unwritable_cache
+from clkit.runtime.devices.drivers import ADDED_DRIVER, WHEEL_DRIVERS
+from clkit.runtime.devices.selection import devices, install_advice
 
 _INSTALLERS = ("micromamba", "mamba", "conda")
 _PACKAGES = ("pocl-cpu", "ld_impl_linux-64")

@@ -3,17 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clkit._display import html_table
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.runtime.device_arrays import to_host
 from clkit.runtime.plan import Plan
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 __all__ = ["Report", "check"]
 
@@ -61,11 +59,9 @@ class Report:
         order = np.argsort(-misses, kind="stable")[:count]
         return [tuple(index) for index in np.argwhere(self.wrong)[order].tolist()]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw where the wrong elements are."""
-        from clkit.viz.checks import plot_report
-
-        return plot_report(self)
+        return draw(self)
 
     def _summary(self) -> str:
         if self.passed:
@@ -91,10 +87,8 @@ class Report:
     def _repr_html_(self) -> str | None:
         if self.passed:
             return None
-        from clkit.viz.checks import report_image
-
         table = html_table(["index", "got", "want"], self._rows(), self._summary())
-        return table + report_image(self)
+        return table + draw(self, view="html")
 
 
 def check(

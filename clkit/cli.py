@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from clkit import _doctor, _lab, _setup
 from clkit.bench import commands as bench_commands
 from clkit.course import commands as course_commands
-from clkit.course.resnet import peers as resnet_peers
 from clkit.errors import Error
 
 __all__ = ["main"]
@@ -48,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     _lab.add_commands(commands)
     _doctor.add_commands(commands)
     _setup.add_commands(commands)
-    bench_commands.add_commands(commands, more_suites={"network": resnet_peers.suite})
+    bench_commands.add_commands(commands)
     course_commands.add_commands(commands)
     return parser
 

@@ -32,7 +32,7 @@ def device():
 @pytest.fixture(scope="session")
 def simulator():
     """Oclgrind. Asking for it marks a test `oclgrind`."""
-    from clkit.runtime.selection import resolve
+    from clkit.runtime.devices.selection import resolve
 
     try:
         return resolve("simulator")

@@ -15,7 +15,7 @@ from lab_server import listed_files, running_lab
 import clkit
 from clkit import _doctor, _setup, ops
 from clkit.cli import main
-from clkit.runtime.selection import DeviceList
+from clkit.runtime.devices.selection import DeviceList
 
 CLKIT = [sys.executable, "-m", "clkit"]
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks"

@@ -1,3 +1,3 @@
-"""Timing: one plan, sweeps over many, the roofline, and benchmarks beside other libraries."""
+"""Real layers, timed beside other libraries."""
 
 __all__: list[str] = []

@@ -9,9 +9,11 @@ import numpy as np
 from clkit import ops
 from clkit._display import format_shape
 from clkit._rounding import round_up
-from clkit.bench import peers
+from clkit.bench.peers import layers, network
 from clkit.bench.sides import Peer
-from clkit.runtime.device import Device
+from clkit.models.resnet.layers import SIDE
+from clkit.models.resnet.network import ResNet18
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 FEWEST_COUNTED_CHANNELS = 16
@@ -68,7 +70,7 @@ def convolution(
         plan = operation.plan(x, w, **settings, variant=variant, device=device)
         sample = _sample(plan, batch, 2)
         want = operation.reference(x[sample or slice(None)], w, **settings)
-        return Job(plan, want, peers.convolution(device, x, w, stride, window // 2), sample)
+        return Job(plan, want, layers.convolution(device, x, w, stride, window // 2), sample)
 
     kind = f"{window}×{window}" + (" float16" if dtype == "float16" else "")
     name = f"{kind} {channels}→{filters} at {side}{f'/{stride}' * (stride > 1)}, batch {batch}"
@@ -81,7 +83,7 @@ def matmul(rows: int, columns: int, depth: int) -> Case:
         plan = ops.matmul.plan(a, b, variant=variant, device=device)
         sample = _sample(plan, rows, 200)
         want = ops.matmul.reference(a[sample or slice(None)], b)
-        return Job(plan, want, peers.matmul(device, a, b), sample)
+        return Job(plan, want, layers.matmul(device, a, b), sample)
 
     return Case(f"GEMM {rows}×{columns}×{depth}", "GEMM", prepare, variants=ops.matmul.variants)
 
@@ -90,7 +92,7 @@ def linear(batch: int, inputs: int, neurons: int) -> Case:
     def prepare(device: Device, variant: str = "tuned") -> Job:
         arrays = _random("float32", (batch, inputs), (neurons, inputs), (neurons,))
         plan = ops.linear.plan(*arrays, variant=variant, device=device)
-        return Job(plan, ops.linear.reference(*arrays), peers.linear(device, *arrays))
+        return Job(plan, ops.linear.reference(*arrays), layers.linear(device, *arrays))
 
     name = f"linear {inputs}→{neurons}, batch {batch}"
     return Case(name, "linear", prepare, variants=ops.linear.variants)
@@ -137,6 +139,16 @@ def transpose_bias(shape: tuple[int, ...]) -> Case:
 
     name = f"transpose_bias of {format_shape(shape)}"
     return Case(name, "transpose_bias", prepare, variants=ops.transpose_bias.variants)
+
+
+def resnet18(batch: int) -> Case:
+    def prepare(device: Device) -> Job:
+        model, (images,) = ResNet18.seeded(), _random("float32", (batch, 3, SIDE, SIDE))
+        plan, sample = model.plan(images, device=device), sorted({0, batch - 1})
+        peers = network.peers(device, model, images)
+        return Job(plan, model.reference(images[sample]), peers, sample)
+
+    return Case(f"ResNet-18, batch {batch}", "network", prepare)
 
 
 def _random(dtype: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:

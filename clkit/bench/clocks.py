@@ -8,10 +8,10 @@ import numpy as np
 
 from clkit import ops
 from clkit._display import format_seconds
-from clkit.bench import pytorch
-from clkit.bench.ceilings import copy_plans
+from clkit.bench.peers import pytorch
 from clkit.bench.sides import Peer, Side, take_turns
-from clkit.runtime.device import Device
+from clkit.measuring.ceilings import copy_plans
+from clkit.runtime.devices.device import Device
 from clkit.runtime.executor import Executor, Run
 from clkit.runtime.loaded import Loaded
 

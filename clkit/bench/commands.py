@@ -2,26 +2,21 @@
 
 import shlex
 from argparse import Namespace
-from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clkit.bench.benchmarking import ROUNDS, run_cases, select
-from clkit.bench.benchmarks import Benchmark
-from clkit.bench.cases import Suite
+from clkit.bench.report import Benchmark
+from clkit.bench.runner import ROUNDS, run_cases, select
 from clkit.bench.suites import SUITES
 from clkit.errors import ArgumentError
-from clkit.runtime.selection import resolve
+from clkit.runtime.devices.selection import resolve
 
 
-def add_commands(subparsers: Any, more_suites: Mapping[str, Suite] | None = None) -> None:
-    """`more_suites` is for those that a higher layer defines."""
-    suites = {**SUITES, **(more_suites or {})}
+def add_commands(subparsers: Any) -> None:
     about = "check and time real layers beside other libraries"
     parser = subparsers.add_parser("bench", help=about, description=about.capitalize() + ".")
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(suites)} (default: all)")
+    add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)} (default: all)")
     add("--quick", action="store_true", help="a case or two from every family")
     add("--match", default="", metavar="TEXT", help="only the cases with this in their name")
     add("--variant", default="tuned", metavar="NAME", help="time this rung, where there is one")
@@ -32,10 +27,10 @@ def add_commands(subparsers: Any, more_suites: Mapping[str, Suite] | None = None
     add("--list", action="store_true", help="name the cases, and run nothing")
     add("--show", type=Path, metavar="JSON", help="report on saved results, and run nothing")
     add("--markdown", action="store_true", help="print the tables as Markdown")
-    parser.set_defaults(run=partial(_bench, suites))
+    parser.set_defaults(run=_bench)
 
 
-def _bench(suites: Mapping[str, Suite], arguments: Namespace) -> int:
+def _bench(arguments: Namespace) -> int:
     if arguments.show:
         results = Benchmark.load(arguments.show)
         results = results.only(*arguments.suites) if arguments.suites else results
@@ -46,7 +41,7 @@ def _bench(suites: Mapping[str, Suite], arguments: Namespace) -> int:
 
     device = resolve(arguments.device)
     names = [*arguments.suites, *["quick"] * arguments.quick]
-    cases = select(suites, names, arguments.match, arguments.variant, device)
+    cases = select(names, arguments.match, arguments.variant, device)
     if arguments.list:
         print("\n".join(f"{suite}: {case.name}" for suite, case in cases))
         return 0

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from clkit._display import format_seconds
 from clkit.bench.targets import Target
-from clkit.bench.timing import Measurement
+from clkit.measuring.measure import Measurement
 
 
 class PeerTime(NamedTuple):

@@ -6,7 +6,7 @@ from functools import partial
 from clkit import ops
 from clkit.bench import cases
 from clkit.bench.cases import Case, Suite, batches
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 
 # Input channels, output channels, the input's side, and the stride if it is not 1.
 _RESNET18 = (
@@ -105,4 +105,5 @@ SUITES: dict[str, Suite] = {
     "pooling": _pooling,
     "transposes": _transposes,
     "unseen": _unseen,
+    "network": lambda device: [cases.resnet18(batch) for batch in batches(device)],
 }

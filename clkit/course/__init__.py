@@ -1,4 +1,4 @@
-"""What the lessons are made of: the cell magic, the exercises, photographs and ResNet-18."""
+"""What the lessons are made of: the exercises, photographs and ResNet-18."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -7,18 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from clkit._display import format_shape, html_table
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.layouts import arguments, formulas, grammar, packing
 from clkit.layouts.digits import Digit, Margins, block_length, make_digits
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 __all__ = ["Layout"]
 
@@ -232,6 +230,4 @@ class Layout:
         `highlight` is the index of an element to mark in both. `color_by` is the one of `axes`
         that sets each element's colour: by default the blocked axis, or else the channels.
         """
-        from clkit.viz.layouts import plot_layout
-
-        return plot_layout(self, highlight, color_by=color_by)
+        return draw(self, highlight, color_by)

@@ -2,9 +2,9 @@
 
 from clkit.ops.conv1x1 import conv1x1
 from clkit.ops.conv2d import conv2d
+from clkit.ops.framework.operation import Operation, Variant
 from clkit.ops.linear import linear
 from clkit.ops.matmul import matmul
-from clkit.ops.operation import Operation, Variant
 from clkit.ops.pooling import avg_pool2d, max_pool2d
 from clkit.ops.transpose_bias import transpose_bias
 from clkit.ops.transpose_pad import transpose_pad

@@ -8,18 +8,19 @@ import numpy as np
 from clkit._arguments import one_of
 from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError
-from clkit.ops import gpu_half, gpu_hopper
 from clkit.ops.conv2d import tuned as tuned_convolution
-from clkit.ops.convolution import Convolution
-from clkit.ops.epilogue import ACTIVATIONS
-from clkit.ops.launching import BLOCKS, buffer, constant, given, launch
+from clkit.ops.framework.epilogue import ACTIVATIONS
+from clkit.ops.framework.filtering import Convolution
+from clkit.ops.framework.launching import BLOCKS, buffer, constant, given, launch
+from clkit.ops.framework.operands import FLOATS, precision, zero_padded
+from clkit.ops.framework.operation import Operation
+from clkit.ops.gpu import half as gpu_half
+from clkit.ops.gpu import hopper as gpu_hopper
 from clkit.ops.matmul import packed_product
-from clkit.ops.operands import FLOATS, precision, zero_padded
-from clkit.ops.operation import Operation
 from clkit.ops.transpose_bias import ROWS_PER_ITEM, transpose_bias
 from clkit.ops.transpose_pad import transpose_pad
-from clkit.runtime.device import Device
 from clkit.runtime.device_arrays import to_host
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 

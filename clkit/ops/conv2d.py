@@ -6,16 +6,18 @@ import numpy as np
 
 from clkit._arguments import one_of
 from clkit.errors import Unsupported
-from clkit.ops import cpu_direct, cpu_winograd, gpu
-from clkit.ops.convolution import Convolution
-from clkit.ops.launching import BLOCKS, constant, given, launch, scratch
+from clkit.ops.cpu import direct as cpu_direct
+from clkit.ops.cpu import winograd as cpu_winograd
+from clkit.ops.framework.filtering import Convolution
+from clkit.ops.framework.launching import BLOCKS, constant, given, launch, scratch
+from clkit.ops.framework.operands import precision
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.tiling import MAX_PATCH, Tiling
+from clkit.ops.framework.winograd_stages import input_step, output_step, tile_count
+from clkit.ops.gpu import products as gpu
 from clkit.ops.matmul import packed_product
-from clkit.ops.operands import precision
-from clkit.ops.operation import Operation
-from clkit.ops.tiling import MAX_PATCH, Tiling
 from clkit.ops.winograd_filter import filter_step
-from clkit.ops.winograd_stages import input_step, output_step, tile_count
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 conv2d = Operation("conv2d", Convolution)

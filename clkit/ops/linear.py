@@ -8,13 +8,14 @@ import numpy as np
 from clkit._arguments import one_of
 from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError, Unsupported
-from clkit.ops import cpu, gpu
-from clkit.ops.epilogue import ACTIVATIONS, Epilogue
-from clkit.ops.launching import constant, given, launch
-from clkit.ops.operands import tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem, size_of, size_of_sums
-from clkit.runtime.device import Device
+from clkit.ops.cpu import products as cpu
+from clkit.ops.framework.epilogue import ACTIVATIONS, Epilogue
+from clkit.ops.framework.launching import constant, given, launch
+from clkit.ops.framework.operands import tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem, size_of, size_of_sums
+from clkit.ops.gpu import products as gpu
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 BATCHES_PER_ITEM = (8, 16, 32)

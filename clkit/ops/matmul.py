@@ -7,13 +7,14 @@ import numpy as np
 from clkit._arguments import one_of
 from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError
-from clkit.ops import cpu, gpu
-from clkit.ops.epilogue import Epilogue
-from clkit.ops.launching import BLOCKS, Step, given, launch
-from clkit.ops.operands import tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem, size_of_sums
-from clkit.runtime.device import Device
+from clkit.ops.cpu import products as cpu
+from clkit.ops.framework.epilogue import Epilogue
+from clkit.ops.framework.launching import BLOCKS, Step, given, launch
+from clkit.ops.framework.operands import tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem, size_of_sums
+from clkit.ops.gpu import products as gpu
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Plan
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from clkit._arguments import one_of, whole
 from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError
-from clkit.ops.cpu import register_tile, register_width, store_defines
-from clkit.ops.epilogue import ACTIVATIONS, activate
-from clkit.ops.launching import given, launch
-from clkit.ops.operands import FLOATS, Pair, pair, tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem, size_of
-from clkit.runtime.device import Device
+from clkit.ops.cpu.products import register_tile, register_width, store_defines
+from clkit.ops.framework.epilogue import ACTIVATIONS, activate
+from clkit.ops.framework.launching import given, launch
+from clkit.ops.framework.operands import FLOATS, Pair, pair, tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem, size_of
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 BLOCKED = "fs_bs_yx_bsv4_fsv32"

@@ -7,13 +7,13 @@ import numpy as np
 from clkit._arguments import whole
 from clkit._rounding import ceil_div, round_up
 from clkit.errors import ArgumentError
-from clkit.ops.cpu import store_defines
-from clkit.ops.epilogue import ACTIVATIONS, Epilogue
-from clkit.ops.launching import given, launch
-from clkit.ops.operands import dimensions, tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem, size_of
-from clkit.runtime.device import Device
+from clkit.ops.cpu.products import store_defines
+from clkit.ops.framework.epilogue import ACTIVATIONS, Epilogue
+from clkit.ops.framework.launching import given, launch
+from clkit.ops.framework.operands import dimensions, tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem, size_of
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 ROWS_PER_ITEM = (4, 1, 8)

@@ -6,12 +6,12 @@ import numpy as np
 
 from clkit._rounding import ceil_div, round_up
 from clkit.errors import ArgumentError
-from clkit.ops.cpu import store_defines
-from clkit.ops.launching import given, launch
-from clkit.ops.operands import dimensions, tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem
-from clkit.runtime.device import Device
+from clkit.ops.cpu.products import store_defines
+from clkit.ops.framework.launching import given, launch
+from clkit.ops.framework.operands import dimensions, tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 

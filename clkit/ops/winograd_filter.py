@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from clkit.ops.launching import Step, constant, given, launch
-from clkit.ops.operands import pair, tensor
-from clkit.ops.operation import Operation
-from clkit.ops.problem import Problem, size_of
-from clkit.ops.tiling import Tiling
-from clkit.runtime.device import Device
+from clkit.ops.framework.launching import Step, constant, given, launch
+from clkit.ops.framework.operands import pair, tensor
+from clkit.ops.framework.operation import Operation
+from clkit.ops.framework.problem import Problem, size_of
+from clkit.ops.framework.tiling import Tiling
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Plan
 
 

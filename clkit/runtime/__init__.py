@@ -1,6 +1,6 @@
 """Devices, plans and the processes that run them: the only package that drives pyopencl."""
 
-from clkit.runtime.drivers import load_added_driver, spread_pocl_threads
+from clkit.runtime.devices.drivers import load_added_driver, spread_pocl_threads
 
 __all__: list[str] = []
 

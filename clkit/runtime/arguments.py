@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clkit.errors import ArgumentError
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Launch, Local
 from clkit.source.signatures import Parameter, signature
 

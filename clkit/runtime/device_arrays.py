@@ -11,7 +11,7 @@ import pyopencl as cl
 
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
-from clkit.runtime.device import describe
+from clkit.runtime.devices.device import describe
 from clkit.runtime.executor import Executor
 from clkit.runtime.joining import relayout, unused_name
 from clkit.runtime.plan import Buffer, Launch, Plan

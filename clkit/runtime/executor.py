@@ -11,13 +11,13 @@ import pyopencl as cl
 
 from clkit._display import format_bytes, format_seconds
 from clkit.errors import ArgumentError, BuildError, DeviceError, KernelCrash
-from clkit.runtime.building import Built, build, queue_for
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
+from clkit.runtime.devices.wakefulness import awake
 from clkit.runtime.grid import Size, launchable_local_size
 from clkit.runtime.memory import GuardedMemory, Memory
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
-from clkit.runtime.simulator import SimulatorReport
-from clkit.runtime.wakefulness import awake
+from clkit.runtime.programs import Built, build, queue_for
+from clkit.runtime.worker.simulator import SimulatorReport
 from clkit.source.text import Program
 
 

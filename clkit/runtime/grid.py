@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from clkit._rounding import round_up
 from clkit.errors import ArgumentError
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 
 Size = tuple[int, ...]
 MAX_WORK_ITEMS = 2**40

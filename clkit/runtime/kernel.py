@@ -12,21 +12,21 @@ from typing import Any, Self
 
 from clkit.errors import ArgumentError, BuildError
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
-from clkit.runtime.building import Built
-from clkit.runtime.device import Device, describe
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
+from clkit.runtime.devices.device import Device, describe
+from clkit.runtime.devices.selection import current_device, resolve
 from clkit.runtime.executor import Run
 from clkit.runtime.grid import as_size, launchable_local_size
 from clkit.runtime.loaded import checked_timeout, warn_of
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Launch, Plan
-from clkit.runtime.selection import current_device, resolve
-from clkit.runtime.worker import borrow_worker
+from clkit.runtime.programs import Built
+from clkit.runtime.worker.parent import borrow_worker
 from clkit.source.signatures import Parameter, signature
 from clkit.source.text import PathLike, Source
 from clkit.vendor import advice
 from clkit.vendor.listings import Listing
 from clkit.vendor.port import Port, label
-from clkit.vendor.preset import Call
+from clkit.vendor.presets.host import Call
 
 
 class Kernel:

@@ -10,11 +10,11 @@ import numpy as np
 
 from clkit.errors import ArgumentError, BuildWarning, DeviceError, Error, KernelCrash, KernelTimeout
 from clkit.runtime.arguments import check_edited_launch
-from clkit.runtime.device import Device
 from clkit.runtime.device_arrays import to_host
+from clkit.runtime.devices.device import Device
 from clkit.runtime.executor import Executor, Run, refuse_oversized
 from clkit.runtime.plan import Plan
-from clkit.runtime.worker import Worker, borrow_worker
+from clkit.runtime.worker.parent import Worker, borrow_worker
 
 
 class Loaded:

@@ -12,7 +12,7 @@ import numpy as np
 from clkit._display import format_bytes, format_shape, html_table, text_table
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.source.lexing import blank_comments
 from clkit.source.text import Program, Source
 
@@ -224,8 +224,8 @@ class Plan:
 
         Source that you wrote runs in a worker process, unless `isolated` is False.
         """
+        from clkit.runtime.devices.selection import resolve
         from clkit.runtime.loaded import Loaded
-        from clkit.runtime.selection import resolve
 
         return Loaded(self, self.device if device is None else resolve(device), isolated)
 

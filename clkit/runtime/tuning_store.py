@@ -19,7 +19,7 @@ from platformdirs import user_data_path
 
 from clkit.errors import ArgumentError, TuningWarning
 from clkit.runtime import storage
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 
 _FORMAT = "clkit-tuning", 1
 _ignored = ContextVar("ignored", default=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clkit._display import html_table, text_table
+from clkit._display import Table, Tabular
 from clkit.runtime.plan import Buffer, Plan
 from clkit.tracing.cells import elements
 from clkit.tracing.log import Log
@@ -41,20 +41,14 @@ class BufferCoverage:
         return "<Coverage of {}: read {}, written {}>".format(self.name, *self._summaries())
 
 
-class Coverage(dict[str, BufferCoverage]):
+class Coverage(Tabular, dict[str, BufferCoverage]):
     """The coverage of each of a plan's buffers, by name."""
 
-    def _table(self) -> tuple[list[str], list[list[object]]]:
+    def _table(self) -> Table:
         rows: list[list[object]] = [
             [name, f"{one.never_read.size:,}", *one._summaries()] for name, one in self.items()
         ]
         return ["buffer", "elements", "read", "written"], rows
-
-    def __repr__(self) -> str:
-        return text_table(*self._table())
-
-    def _repr_html_(self) -> str:
-        return html_table(*self._table())
 
 
 def measure_coverage(plan: Plan, logs: list[Log]) -> Coverage:

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from clkit.errors import Error, KernelTimeout
-from clkit.runtime.device import Device, listed_devices
+from clkit.runtime.devices.device import Device, listed_devices
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Launch, Plan
-from clkit.runtime.simulator import SimulatorReport
+from clkit.runtime.worker.simulator import SimulatorReport
 from clkit.source.library import builtin_source
 from clkit.source.text import Source
 from clkit.tracing.findings import Finding, line_name

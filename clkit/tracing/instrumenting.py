@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from clkit.errors import Unsupported
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.source import c_types
 from clkit.source.library import builtin_source
 from clkit.source.messages import quote

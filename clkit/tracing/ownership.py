@@ -1,11 +1,12 @@
 """Who wrote each element of a buffer, and what one of those work-items read."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clkit._display import format_shape
+from clkit._drawing import Figure, draw
 from clkit.layouts import Layout
 from clkit.runtime.plan import Buffer
 from clkit.tracing.cells import elements
@@ -13,14 +14,11 @@ from clkit.tracing.findings import counted
 from clkit.tracing.grid import Grid
 from clkit.tracing.log import GOOD, Log
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
 
 class Drawn:
     """A notebook shows this as its figure."""
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         raise NotImplementedError
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
@@ -43,11 +41,9 @@ class Ownership(Drawn):
     _entry: str = field(kw_only=True)
     _grid: Grid = field(kw_only=True)
 
-    def plot(self, highlight: Any = None) -> "Figure":
+    def plot(self, highlight: Any = None) -> Figure:
         """Draw the tiling. `highlight` is an element's index, whose writer's share stands out."""
-        from clkit.viz.ownership import plot_ownership
-
-        return plot_ownership(self, highlight)
+        return draw(self, highlight)
 
     def __repr__(self) -> str:
         owned = self.item >= 0
@@ -85,11 +81,9 @@ class Footprint(Drawn):
     _who: str = field(kw_only=True)
     _element: tuple[str, tuple[int, ...]] | None = field(kw_only=True)
 
-    def plot(self, buffers: Any = None) -> "Figure":
+    def plot(self, buffers: Any = None) -> Figure:
         """Draw each array that was read, as a tensor and as memory; or only those in `buffers`."""
-        from clkit.viz.footprint import plot_footprint
-
-        return plot_footprint(self, buffers)
+        return draw(self, buffers)
 
     def __repr__(self) -> str:
         def listed(arrays: dict[str, Touched]) -> str:

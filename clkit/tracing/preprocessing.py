@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from contextlib import closing
 
-from clkit.runtime.device import Device
-from clkit.runtime.worker import borrow_worker
+from clkit.runtime.devices.device import Device
+from clkit.runtime.worker.parent import borrow_worker
 from clkit.source.lexing import blank_comments
 from clkit.source.preprocessing import expand_macros
 from clkit.source.text import Line, Program

@@ -12,7 +12,7 @@ import numpy as np
 from clkit._rounding import ceil_div, round_up
 from clkit.errors import BuildError, KernelCrash, Unsupported
 from clkit.layouts import Layout
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.runtime.loaded import checked_timeout
 from clkit.runtime.plan import Argument, Buffer, Launch, Local, Plan
 from clkit.tracing.grid import id_array

@@ -1,11 +1,12 @@
 """A trace: what a plan's kernels did to memory, and the ways to look at it."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clkit._arguments import whole
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError, Error
 from clkit.runtime.plan import Buffer, Plan
 from clkit.tracing.accesses import tabulate
@@ -17,9 +18,6 @@ from clkit.tracing.requests import Hardware
 from clkit.tracing.stages import launch_number
 from clkit.tracing.traffic import Traffic, measure_traffic
 from clkit.tracing.warps import WarpView
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class Trace:
@@ -148,18 +146,14 @@ class Trace:
 
     def plot(
         self, *, launch: int | str | None = None, warp_width: int = 32, banks: int = 32
-    ) -> "Figure":
+    ) -> Figure:
         """Draw the source, with traffic and findings in the margin."""
-        from clkit.viz.listing import plot_listing
-
         number = None if launch is None else launch_number(self.plan, launch)
-        return plot_listing(self, self.traffic(warp_width=warp_width, banks=banks), number)
+        return draw(self, self.traffic(warp_width=warp_width, banks=banks), number)
 
     def html(self, *, warp_width: int = 32, banks: int = 32) -> str:
         """The same as HTML, which is how a notebook shows a trace."""
-        from clkit.viz.listing_html import listing_html
-
-        return listing_html(self, self.traffic(warp_width=warp_width, banks=banks))
+        return draw(self, self.traffic(warp_width=warp_width, banks=banks), view="html")
 
     def _repr_html_(self) -> str:
         return self.html()

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from clkit.errors import ArgumentError, BuildError, Unsupported
 from clkit.layouts import Layout
 from clkit.runtime.arguments import check_edited_launch
-from clkit.runtime.building import Built
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import Limits, launchable_local_size
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
-from clkit.runtime.worker import borrow_worker
+from clkit.runtime.programs import Built
+from clkit.runtime.worker.parent import borrow_worker
 from clkit.tracing.grid import Grid, choose_local_size
 from clkit.tracing.sites import Entry, Instrumented, Variable
 

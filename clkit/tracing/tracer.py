@@ -7,8 +7,8 @@ from typing import Any
 from clkit._arguments import whole
 from clkit._display import format_shape
 from clkit.errors import ArgumentError, Unsupported
+from clkit.runtime.devices.selection import resolve
 from clkit.runtime.plan import Plan
-from clkit.runtime.selection import resolve
 from clkit.tracing.diagnosis import diagnose
 from clkit.tracing.divergence import check_barriers
 from clkit.tracing.grid import select_groups

@@ -2,19 +2,17 @@
 
 import operator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clkit._arguments import whole
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.tracing.findings import counted
 from clkit.tracing.log import Log
 from clkit.tracing.ownership import Drawn
 from clkit.tracing.requests import Hardware, Requests
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +82,9 @@ class WarpView(Drawn):
             int(requests.conflict[request]) if is_local else None,
         )
 
-    def plot(self, step: int = 0) -> "Figure":
+    def plot(self, step: int = 0) -> Figure:
         """Draw lanes against addresses for one step, with its sectors or banks marked."""
-        from clkit.viz.warp import plot_warp
-
-        return plot_warp(self, whole("step", step, -len(self), len(self) - 1) % len(self))
+        return draw(self, whole("step", step, -len(self), len(self) - 1) % len(self))
 
     def __repr__(self) -> str:
         return f"<WarpView of {self.file}:{self.line}: {self._who}, {counted(len(self), 'step')}>"

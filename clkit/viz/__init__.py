@@ -7,7 +7,7 @@ pictures of your own. Only `explore` and `Explorer` need IPython and ipywidgets.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from clkit.viz import style
+from clkit.viz import checks, layouts, speed, style, traces  # noqa: F401 (they register their figures)
 from clkit.viz.arrays import plot_images, plot_lines, plot_tensors
 from clkit.viz.memory import paint_memory
 from clkit.viz.tensor import paint_tensor

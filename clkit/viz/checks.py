@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,13 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from clkit._drawing import draws
 from clkit._rounding import ceil_div
+from clkit.checking import Report
 from clkit.errors import Unsupported
 from clkit.viz import cells, style
 from clkit.viz.tensor import arrange_tensor, paint_tensor
-
-if TYPE_CHECKING:
-    from clkit.checking import Report
 
 __all__: list[str] = []
 
@@ -30,7 +28,8 @@ _COLORS = ScalarMappable(Normalize(0, 2), ListedColormap(list(STATES.values())))
 _USUAL_AXES = {1: ("i",), 2: ("row", "column"), 3: tuple("chw"), 4: tuple("nchw")}
 
 
-def plot_report(report: "Report") -> Figure:
+@draws(Report)
+def plot_report(report: Report) -> Figure:
     states = np.atleast_1d(report.wrong.astype(np.uint8) + np.isnan(report.got))
     names = _USUAL_AXES.get(states.ndim) or tuple(f"axis {n}" for n in range(states.ndim))
     long_axes = [axis for axis, length in enumerate(states.shape) if length > 1 and states.size]
@@ -62,7 +61,8 @@ def plot_report(report: "Report") -> Figure:
     return fig
 
 
-def report_image(report: "Report") -> str:
+@draws(Report, "html")
+def report_image(report: Report) -> str:
     """The figure as an HTML element."""
     return style.html_image(plot_report(report), "The wrong elements")
 

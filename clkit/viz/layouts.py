@@ -11,6 +11,7 @@ from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.figure import Figure
 
 from clkit._display import format_shape
+from clkit._drawing import draws
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
 from clkit.viz import cells, style
@@ -29,9 +30,8 @@ WIDTH = MARGIN + TENSOR_WIDTH + GUTTER + MEMORY_WIDTH + MARGIN
 READABLE_CELL = 31 * cells.PIXEL
 
 
-def plot_layout(
-    layout: Layout, highlight: Sequence[int] | None = None, *, color_by: str | None = None
-) -> Figure:
+@draws(Layout)
+def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str | None) -> Figure:
     """Draw `layout`. An element has the same colour and number on both sides."""
     cells.check_count(layout.size, repr(layout), MAX_PLACES)
     offset = None if highlight is None else cells.one_offset(layout, highlight)

@@ -14,9 +14,10 @@ from matplotlib.ticker import MaxNLocator
 
 from clkit._arguments import whole
 from clkit._display import format_shape
+from clkit._drawing import draws
 from clkit.errors import ArgumentError
 from clkit.viz import style
-from clkit.winograd import Accuracy, Transform
+from clkit.winograd import Accuracy, AccuracyTable, Transform
 from clkit.winograd.inputs import real_array
 
 __all__ = ["error_by_tile", "matrices", "ranked_points", "tiles"]
@@ -27,6 +28,7 @@ _MAX_FRACTION_TEXT = 9
 _TITLE: dict[str, Any] = {"size": style.TITLE_SIZE, "color": style.INK}
 
 
+@draws(Transform)
 def matrices(transform: Transform) -> Figure:
     """G, Bᵀ and Aᵀ, with each entry written out and coloured by its sign."""
     t = _transform(transform)
@@ -125,6 +127,7 @@ def tiles(
     return fig
 
 
+@draws(AccuracyTable)
 def error_by_tile(results: Iterable[Accuracy]) -> Figure:
     """Mean error against m, a line for each precision, over the error of direct correlation."""
     series: dict[tuple[str, ...], list[Accuracy]] = {}
@@ -155,6 +158,7 @@ def error_by_tile(results: Iterable[Accuracy]) -> Figure:
     return fig
 
 
+@draws(AccuracyTable, "ranked")
 def ranked_points(results: Iterable[Accuracy]) -> Figure:
     """The mean error of each set of points, best at the top. Only the best 40 are drawn."""
     ranked = sorted(_results(results), key=lambda row: row.mean)

@@ -9,20 +9,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from clkit._arguments import whole
 from clkit._display import html_table, text_table
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.winograd.inputs import MAX_TILE, float_type, sizes
 from clkit.winograd.points import candidate_points
 from clkit.winograd.transform import Transform, derive
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _PRECISIONS = ("float16", "float32")
 _SAMPLE_VALUES = 100_000  # Input values in a default sample.
@@ -70,10 +68,8 @@ class AccuracyTable(Sequence[Accuracy]):
             return AccuracyTable(self._rows[index], self._ranked)
         return self._rows[index]
 
-    def plot(self) -> "Figure":
-        from clkit.viz import winograd as figures
-
-        return figures.ranked_points(self) if self._ranked else figures.error_by_tile(self)
+    def plot(self) -> Figure:
+        return draw(self, view="ranked" if self._ranked else "plot")
 
     def __repr__(self) -> str:
         return text_table(*self._cells())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,15 +11,13 @@ from sympy import ImmutableMatrix, Rational
 
 from clkit._arguments import whole
 from clkit._display import format_shape
+from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.winograd import codegen, matrices, proof, steps
 from clkit.winograd.document import Document, Equation
 from clkit.winograd.inputs import exact_numbers, float_type, real_array, sizes
 from clkit.winograd.points import Points, checked_points, describe
 from clkit.winograd.sharing import Program, naive_program, shared_program, to_float
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _FLOATS = ("float16", "float32", "float64")
 
@@ -155,11 +153,9 @@ class Transform(Document):
             )
             return self._apply("output", products, dimensions)[..., 0]
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The three matrices, as coloured tables."""
-        from clkit.viz import winograd as figures
-
-        return figures.matrices(self)
+        return draw(self)
 
     def _apply(self, stage: str, values: np.ndarray, dimensions: int) -> np.ndarray:
         """Transform the first one or two axes; the others are a batch."""

@@ -11,10 +11,14 @@ import pytest
 
 import clkit
 from clkit import Benchmark, Measurement, ops
-from clkit.bench import benchmarking, benchmarks, cases, commands, peers, pytorch, sides
+from clkit.bench import cases, commands, sides
+from clkit.bench import report as benchmarks
+from clkit.bench import runner as benchmarking
 from clkit.bench.cases import Case, Job
 from clkit.bench.clocks import Clock
 from clkit.bench.outcomes import Outcome, PeerTime
+from clkit.bench.peers import layers as peers
+from clkit.bench.peers import pytorch
 from clkit.bench.sides import Peer, Side
 from clkit.bench.suites import SUITES, quick
 from clkit.bench.targets import TARGETS
@@ -70,8 +74,8 @@ def test_suites_have_the_batches_of_their_device_and_cover_every_target(device):
         every = [c for suite in listed.values() for c in suite]
         assert len({c.name for c in every}) == len(every)  # so no unseen case is in another suite
         assert {c.name.split(" at")[0] for c in every if not c.counted} == {"3×3 3→64"}
-        kinds = {target.kind for target in TARGETS} - {"network"}
-        assert {c.kind for c in every} == {c.kind for c in quick(device)} == kinds
+        kinds = {target.kind for target in TARGETS}
+        assert {c.kind for c in every} == {c.kind for c in quick(device)} | {"network"} == kinds
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 import clkit
 from clkit import Measurement, Roofline, Sweep, ops
-from clkit.bench.counting import executed_flops
-from clkit.bench.statistics import median_interval
+from clkit.measuring.counting import executed_flops
+from clkit.measuring.measure import median_interval
 from clkit.runtime.executor import Executor
 from clkit.viz import style
 

@@ -10,8 +10,8 @@ import pytest
 
 import clkit
 from clkit import Measurement, ops
-from clkit.bench import tuning
-from clkit.bench.spaces import points_of
+from clkit.measuring import tune as tuning
+from clkit.measuring.spaces import points_of
 from clkit.runtime import tuning_store
 from clkit.viz import style
 

@@ -10,10 +10,12 @@ from PIL import Image
 from safetensors.numpy import save_file
 
 import clkit
-from clkit.bench import peers
+from clkit.bench.peers import layers as peers
+from clkit.bench.peers.network import onnx_graph
+from clkit.bench.suites import SUITES
 from clkit.course import photograph, resnet
-from clkit.course.resnet import ResNet18, layers
-from clkit.course.resnet.peers import onnx_graph, suite
+from clkit.course.resnet import ResNet18
+from clkit.models.resnet import layers
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +68,7 @@ def test_the_profile_shows_where_winograd_is_used(seeded, device):
 
 @pytest.mark.slow
 def test_the_benchmarks_peers_compute_the_same_batch(device):
-    job = suite(device)[-1].prepare(device)
+    job = SUITES["network"](device)[-1].prepare(device)
     for got in (job.plan.run()[job.sample], *(p.start().result(job.sample) for p in job.peers)):
         assert np.linalg.norm(got - job.want) < 1e-3 * np.linalg.norm(job.want)
 

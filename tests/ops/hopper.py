@@ -5,8 +5,8 @@ from dataclasses import replace
 from ops.cases import imitating
 
 from clkit import ops
-from clkit.ops import gpu_hopper
 from clkit.ops.conv1x1 import Conv1x1
+from clkit.ops.gpu import hopper as gpu_hopper
 
 
 def pointwise(seed=0, stride=1, **sizes):

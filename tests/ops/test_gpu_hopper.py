@@ -7,8 +7,8 @@ from ops.hopper import one_unit, pointwise, tiled, winograd
 
 import clkit
 from clkit import ops
-from clkit.ops import gpu_hopper
 from clkit.ops.conv1x1 import Conv1x1
+from clkit.ops.gpu import hopper as gpu_hopper
 
 
 @pytest.mark.parametrize(

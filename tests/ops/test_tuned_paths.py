@@ -9,11 +9,12 @@ from ops.cases import assert_close, assert_right, imitating
 
 import clkit
 from clkit import ops
-from clkit.ops import cpu, gpu_half
 from clkit.ops.conv1x1 import Conv1x1
+from clkit.ops.cpu import products as cpu
+from clkit.ops.framework.problem import Problem
+from clkit.ops.gpu import half as gpu_half
 from clkit.ops.pooling import BLOCKED
-from clkit.ops.problem import Problem
-from clkit.runtime.device import hides_avx512
+from clkit.runtime.devices.device import hides_avx512
 
 
 def stand_in(*shape):

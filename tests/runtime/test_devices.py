@@ -4,7 +4,7 @@ import pytest
 from runtime.kernels import assert_a_kernel_runs, floats, kernel
 
 import clkit
-from clkit.runtime import selection
+from clkit.runtime.devices import selection
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from clkit.runtime.drivers import spread_pocl_threads
+from clkit.runtime.devices.drivers import spread_pocl_threads
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import pytest
 from runtime.kernels import FAR, assert_a_kernel_runs, floats, kernel
 
 import clkit
-from clkit.runtime import caches
-from clkit.runtime.worker import Worker
+from clkit.runtime.devices import caches
+from clkit.runtime.worker.parent import Worker
 
 TESTS = Path(__file__).parents[1]
 
@@ -75,7 +75,8 @@ def test_a_loaded_plan_that_is_dropped_takes_its_worker_along():
 
 def test_a_worker_that_answers_nonsense_is_stopped(device, monkeypatch):
     monkeypatch.setattr(
-        "clkit.runtime.worker._START", "print('Hello', flush=True); import time; time.sleep(600)"
+        "clkit.runtime.worker.parent._START",
+        "print('Hello', flush=True); import time; time.sleep(600)",
     )
     with pytest.raises(clkit.DeviceError, match="crashed in reset"):
         Worker(device).reset()

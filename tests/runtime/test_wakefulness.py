@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from clkit import ops
-from clkit.runtime import executor, wakefulness
+from clkit.runtime import executor
+from clkit.runtime.devices import wakefulness
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has an idle priority.")
 

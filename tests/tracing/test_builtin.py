@@ -14,7 +14,7 @@ from ops.hopper import small_plans
 import clkit
 from clkit import ops
 from clkit._folders import shipped_folder
-from clkit.course.resnet.residual import add
+from clkit.models.resnet.residual import add
 from clkit.source.library import builtin_source
 from clkit.tracing.instrumenting import instrument
 

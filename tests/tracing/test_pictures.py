@@ -12,7 +12,7 @@ from matplotlib.text import Text
 import clkit
 from clkit import ops
 from clkit.viz import style
-from clkit.viz.ownership import _hue
+from clkit.viz.traces.ownership import _hue
 
 
 @cache

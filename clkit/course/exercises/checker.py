@@ -12,9 +12,9 @@ from clkit.course.exercises.exercise import Exercise, Sizes, describe_sizes
 from clkit.course.exercises.trials import Fault, Trial
 from clkit.course.exercises.verdicts import Verdict
 from clkit.errors import BuildError, BuildWarning, Error
-from clkit.runtime.device import Device
+from clkit.runtime.devices.device import Device
+from clkit.runtime.devices.selection import current_device
 from clkit.runtime.kernel import Kernel
-from clkit.runtime.selection import current_device
 from clkit.source.signatures import Parameter, signature
 from clkit.source.text import Source
 

@@ -15,9 +15,9 @@ from clkit.course.exercises.advice import explain_unwritten, explain_wrong
 from clkit.course.exercises.exercise import Case, Exercise, Output, Sizes, describe_sizes
 from clkit.course.exercises.verdicts import Picture, Reason, picture
 from clkit.errors import KernelCrash, KernelTimeout, Unsupported
+from clkit.runtime.devices.selection import current_device
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan, poison
-from clkit.runtime.selection import current_device
 from clkit.tracing import Trace, trace
 
 SECONDS = 3.0  # A right answer takes a few milliseconds.

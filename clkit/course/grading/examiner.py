@@ -10,11 +10,11 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryFile
 
+from clkit._folders import python_path
 from clkit.course.exercises import check
-from clkit.runtime.selection import current_device, use
+from clkit.runtime.devices.selection import current_device, use
 
 Answer = tuple[str, str]  # an exercise's name, and OpenCL C
 
@@ -35,14 +35,12 @@ def examine(answers: Sequence[Answer], seconds: float) -> list[str]:
 
 
 def _run(answers: Sequence[Answer], seconds: float) -> list[str]:
-    # The process finds its modules where this one does, installed or not.
-    path = os.pathsep.join([str(Path(__file__).parents[3]), *filter(None, sys.path)])
     with TemporaryFile() as replies:
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=replies,
-            env={**os.environ, "PYTHONPATH": path},
+            env={**os.environ, "PYTHONPATH": python_path()},
             start_new_session=True,  # Ctrl-C is for this process to handle.
         )
         assert process.stdin is not None

@@ -11,7 +11,7 @@ from clkit.course.exercises.exercise import catalogue
 from clkit.course.grading.examiner import OUT_OF_TIME, Answer, examine
 from clkit.course.grading.submissions import Submission, find_submissions, read_submission
 from clkit.errors import ArgumentError
-from clkit.runtime.selection import current_device
+from clkit.runtime.devices.selection import current_device
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from clkit._arguments import whole
 from clkit._display import format_seconds, format_shape
-from clkit.bench.sweeping import sweep
-from clkit.bench.timing import Measurement, format_rate, measure
 from clkit.checking import Report, check
 from clkit.errors import Unsupported
+from clkit.measuring.measure import Measurement, format_rate, measure
+from clkit.measuring.sweep import sweep
 from clkit.ops import Operation
 from clkit.runtime.plan import Plan
 from clkit.tracing import Ownership, trace

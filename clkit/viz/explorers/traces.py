@@ -12,7 +12,7 @@ from clkit.tracing import Ownership, Trace, WarpView
 from clkit.tracing.grid import flat_id, unflatten
 from clkit.viz.explorers import controls
 from clkit.viz.explorers.explorer import Explorer, View
-from clkit.viz.sheet import axis_names
+from clkit.viz.traces.sheet import axis_names
 
 PLAY_MILLISECONDS = 600
 

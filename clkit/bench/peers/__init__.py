@@ -1,0 +1,1 @@
+"""The other libraries' ways to do a case of the benchmark."""

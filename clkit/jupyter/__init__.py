@@ -1,0 +1,3 @@
+"""What clkit adds to a notebook: the %%opencl magic, and short tracebacks."""
+
+__all__: list[str] = []

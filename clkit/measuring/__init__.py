@@ -1,0 +1,3 @@
+"""Time plans: one, a sweep of many, against the roofline, or in search of the best options."""
+
+__all__: list[str] = []

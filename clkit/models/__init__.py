@@ -1,0 +1,3 @@
+"""Whole networks, each as one plan."""
+
+__all__: list[str] = []

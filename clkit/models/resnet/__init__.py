@@ -1,0 +1,1 @@
+"""ResNet-18. Its public names are in clkit.course.resnet."""

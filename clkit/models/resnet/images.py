@@ -1,0 +1,60 @@
+"""Turn a photograph into what the network was trained on."""
+
+import os
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from clkit.errors import ArgumentError
+from clkit.models.resnet.layers import SIDE
+from clkit.runtime.device_arrays import as_array
+
+_KEPT = 0.95  # of the shorter side
+_MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
+
+
+def prepare(photograph: Any) -> np.ndarray:
+    """The middle of a photograph, resized and normalised: float32 of shape (1, 3, 224, 224).
+
+    It may be a file, a PIL image, or an array that is grey or has its colours first or last, in
+    bytes or in floats from 0 to 1.
+    """
+    image = _image(photograph)
+    side = min(image.size) * _KEPT
+    left, top = ((length - side) / 2 for length in image.size)
+    box = left, top, left + side, top + side
+    pixels = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BICUBIC, box)) / 255
+    return ((pixels - _MEAN) / _DEVIATION).transpose(2, 0, 1)[np.newaxis].astype(np.float32)
+
+
+def _image(photograph: Any) -> Image.Image:
+    if isinstance(photograph, str | os.PathLike):
+        try:
+            with Image.open(os.path.expanduser(photograph)) as opened:  # noqa: PTH111
+                return _image(opened)
+        except (OSError, Image.DecompressionBombError) as error:
+            raise ArgumentError(f"Cannot read the photograph {photograph}: {error}") from None
+    if not isinstance(photograph, Image.Image):
+        photograph = Image.fromarray(_bytes(as_array(photograph)))
+    upright = ImageOps.exif_transpose(photograph)
+    if upright.mode.startswith("I;16"):  # Converting would clip it to white.
+        upright = Image.fromarray(_bytes(np.asarray(upright) / 65535))
+    white = Image.new("RGBA", upright.size, "white")
+    return Image.alpha_composite(white, upright.convert("RGBA")).convert("RGB")
+
+
+def _bytes(array: np.ndarray) -> np.ndarray:
+    if array.ndim == 3 and len(array) in (3, 4) and array.shape[2] > 4:
+        array = array.transpose(1, 2, 0)
+    if not array.size or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
+        raise ArgumentError(
+            f"The photograph has shape {array.shape}; it must be (H, W), (H, W, 3) or (3, H, W)."
+        )
+    white = {"f": 1, "u": 255, "i": 255}.get(array.dtype.kind)
+    if white is None or not 0 <= array.min() <= array.max() <= white:
+        raise ArgumentError(
+            f"The photograph's {array.dtype} values are out of range. Give floats from 0 to 1, or "
+            "whole numbers from 0 to 255."
+        )
+    return np.rint(array.astype(float) * (255 / white)).astype(np.uint8)

@@ -1,0 +1,133 @@
+"""The whole network as one plan."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from clkit import ops
+from clkit._arguments import whole
+from clkit.errors import ArgumentError
+from clkit.models.resnet import weights as sources
+from clkit.models.resnet.images import prepare
+from clkit.models.resnet.layers import INPUT, SIDE, layers
+from clkit.models.resnet.profiles import LayerTime, Profile, layer_seconds
+from clkit.ops.framework.launching import given
+from clkit.ops.framework.operands import tensor
+from clkit.runtime.joining import renamed
+from clkit.runtime.plan import Expected, Plan
+
+_TOLERANCE = 1e-4  # of a logit, and of the largest
+
+
+class Guess(NamedTuple):
+    """A class's number, and how likely the network finds it."""
+
+    label: int
+    probability: float
+
+
+class ResNet18:
+    """Call it on images (N, 3, 224, 224) for their logits. `weights` are named as in timm."""
+
+    def __init__(self, weights: Mapping[str, Any]) -> None:
+        self.weights = sources.checked(weights)
+        self._layers = tuple(layers(self.weights))
+
+    @classmethod
+    def pretrained(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """With the weights of timm/resnet18.a1_in1k, downloaded once, or of a safetensors file."""
+        return cls(sources.pretrained(path))
+
+    @classmethod
+    def seeded(cls, seed: int = 0) -> Self:
+        """With random weights. It does the same work, but its answers mean nothing."""
+        return cls(sources.seeded(whole("seed", seed, 0, 2**63)))
+
+    def __repr__(self) -> str:
+        count = sum(array.size for array in self.weights.values())
+        return f"<ResNet18: {len(self._layers)} layers, {count / 1e6:.1f} million weights>"
+
+    def __call__(self, images: Any, *, device: Any = None) -> np.ndarray:
+        return self.plan(images, device=device).run()
+
+    def classify(self, photograph: Any, top: int = 5, *, device: Any = None) -> list[Guess]:
+        """The likeliest classes of anything that `prepare` accepts."""
+        top = whole("top", top, 1)
+        logits = self(prepare(photograph), device=device)[0].astype(float)
+        odds = np.exp(logits - logits.max())
+        return [Guess(int(i), float(odds[i] / odds.sum())) for i in np.argsort(-odds)[:top]]
+
+    def reference(self, images: Any) -> np.ndarray:
+        """The logits by NumPy: each layer is computed in float64 and stored in float32."""
+        tensors = {INPUT: _checked(images)}
+        for layer in self._layers:
+            result = layer.operation.reference(**layer.arguments(tensors))
+            tensors[layer.name] = result.astype(np.float32)
+        return result
+
+    def plan(self, images: Any, *, winograd: bool = True, device: Any = None) -> Plan:
+        """Every layer's launches. Each layer's result stays in a buffer of the layer's name."""
+        images = _checked(images)
+        return self._joined(images, self._plans(images, winograd, device))
+
+    def profile(self, images: Any, *, seconds: float = 1.0, device: Any = None) -> Profile:
+        """Time each layer in its place in the network, with Winograd and without."""
+        images = _checked(images)
+        versions = [self._plans(images, winograd, device) for winograd in (True, False)]
+        times = layer_seconds(
+            [self._joined(images, plans) for plans in versions],
+            [[len(plan.launches) for plan in plans] for plans in versions],
+            self._expected(images),
+            seconds,
+        )
+        names = (layer.name for layer in self._layers)
+        tiled = (any("Winograd" in note for note in plan.notes) for plan in versions[0])
+        return Profile(map(LayerTime, names, tiled, *times))
+
+    def _plans(self, images: np.ndarray, winograd: bool, device: Any) -> list[Plan]:
+        """A plan for each layer, with its buffers named so that all of them can be put together."""
+        plans, tensors = [], {INPUT: images}
+        for layer in self._layers:
+            direct = layer.operation is ops.conv2d and not winograd
+            options: dict[str, Any] = {"tile": 1} if direct else {}
+            plan = layer.operation.plan(**layer.arguments(tensors), **options, device=device)
+            # Planning needs only the shape of what comes before.
+            tensors[layer.name] = np.broadcast_to(np.float32(0), plan.buffer("output").layout.shape)
+            names = {buffer.name: f"{layer.name}.{buffer.name}" for buffer in plan.buffers}
+            plans.append(renamed(plan, names | layer.inputs | {"output": layer.name}))
+        return plans
+
+    def _joined(self, images: np.ndarray, plans: list[Plan]) -> Plan:
+        *inner, last = plans
+        buffers = [given(INPUT, images)]
+        for plan in inner:
+            own = (buffer for buffer in plan.buffers if buffer.role != "input")
+            buffers += [replace(b, role="scratch") if b.role == "output" else b for b in own]
+        buffers += [buffer for buffer in last.buffers if buffer.role != "input"]
+        return Plan(
+            tuple(buffers),
+            tuple(launch for plan in plans for launch in plan.launches),
+            last.device,
+            name="ResNet-18",
+            flops=sum(plan.flops or 0 for plan in plans),
+            bytes=sum(plan.bytes or 0 for plan in plans),
+            _expect=partial(self._expected, images),
+        )
+
+    def _expected(self, images: np.ndarray) -> Expected:
+        logits = self.reference(images)
+        return Expected(logits, _TOLERANCE, _TOLERANCE * float(np.abs(logits).max()))
+
+
+def _checked(images: Any) -> np.ndarray:
+    images = tensor("images", images, "N 3 H W", ["float32"])
+    if images.shape[1:] != (3, SIDE, SIDE) or not len(images):
+        raise ArgumentError(
+            f"images has shape {images.shape}; it must be (N, 3, {SIDE}, {SIDE}), with N at least "
+            "1. resnet.prepare(photograph) makes one."
+        )
+    return images

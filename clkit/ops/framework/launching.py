@@ -1,0 +1,89 @@
+"""The vocabulary in which variants describe their buffers and launches."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clkit._rounding import round_up
+from clkit.layouts import Layout
+from clkit.ops.framework.operands import Pair, refuse_unindexable
+from clkit.runtime.plan import Argument, Buffer, Launch, Role
+from clkit.source.library import builtin_source
+
+C_TYPES = {"float32": "float", "float16": "half", "int8": "char", "uint8": "uchar"}
+# How much a tuned kernel's thread or work-group takes on at once. None leaves it to a rule.
+BLOCKS = (None, "small", "medium", "large")
+
+
+class Step(NamedTuple):
+    """A launch, with the buffers that it names."""
+
+    launch: Launch
+    buffers: tuple[Buffer, ...]
+
+
+def buffer(
+    name: str,
+    role: Role,
+    dtype: Any,
+    shape: Sequence[int],
+    layout: str | None = None,
+    contents: np.ndarray | None = None,
+) -> Buffer:
+    if layout is None and len(shape) == 4 and name in ("x", "output"):
+        layout = "nchw"  # The same as plain, but pictures then give the axes their usual letters.
+    arrangement = Layout(layout, shape) if layout else Layout.plain(shape)
+    refuse_unindexable(name, arrangement.size)
+    return Buffer(name, role, np.dtype(dtype), arrangement, contents)
+
+
+def given(name: str, array: np.ndarray, layout: str | None = None) -> Buffer:
+    """An input: data that changes from run to run."""
+    return buffer(name, "input", array.dtype, array.shape, layout, array)
+
+
+def constant(name: str, array: np.ndarray, layout: str | None = None) -> Buffer:
+    """Weights and tables: data that is prepared once."""
+    return buffer(name, "constant", array.dtype, array.shape, layout, array)
+
+
+def scratch(name: str, shape: Sequence[int], dtype: Any = np.float32) -> Buffer:
+    return buffer(name, "scratch", dtype, shape)
+
+
+def launch(
+    file: str,
+    *arguments: Buffer | Pair | int,
+    items: Sequence[int],
+    group: Sequence[int],
+    defines: Mapping[str, object] | None = None,
+    headers: Mapping[str, str] | None = None,
+    options: Sequence[str] = (),
+) -> Step:
+    """Launch the kernel of `folder/name.cl`, which is called `folder_name`.
+
+    `items` is rounded up to whole groups. ELEMENT is the type of the last buffer called `output`,
+    or else of the first buffer.
+    """
+    buffers = tuple(argument for argument in arguments if isinstance(argument, Buffer))
+    typical = next((b for b in buffers if b.name == "output"), buffers[0])
+    described = Launch(
+        builtin_source(file, tuple((headers or {}).items())),
+        file.removesuffix(".cl").replace("/", "_"),
+        tuple(map(_argument, arguments)),
+        tuple(round_up(count, size) for count, size in zip(items, group, strict=True)),
+        tuple(group),
+        {"ELEMENT": C_TYPES[typical.dtype.name], **(defines or {})},
+        tuple(options),
+        builtin=True,
+    )
+    return Step(described, buffers)
+
+
+def _argument(value: Buffer | Pair | int) -> Argument:
+    if isinstance(value, Buffer):
+        return value.name
+    if isinstance(value, Pair):
+        return np.array([value.x, value.y], np.int32)
+    return np.int32(value)

@@ -1,0 +1,3 @@
+"""The figures of measurements."""
+
+from clkit.viz.speed import benchmarks, layers, roofline, sweeps, timings, tuning  # noqa: F401
