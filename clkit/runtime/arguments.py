@@ -7,23 +7,11 @@ from typing import Any
 import numpy as np
 
 from clkit.errors import ArgumentError
+from clkit.runtime.compiler import Compiler
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Launch, Local
-from clkit.source.signatures import Parameter, signature
-
-_C_NAMES = {
-    "int8": "char",
-    "uint8": "uchar",
-    "int16": "short",
-    "uint16": "ushort",
-    "int32": "int",
-    "uint32": "uint",
-    "int64": "long",
-    "uint64": "ulong",
-    "float16": "half",
-    "float32": "float",
-    "float64": "double",
-}
+from clkit.source.numeric_types import C_NAMES, stored_lanes
+from clkit.source.signatures import Parameter
 
 
 def check_elements(parameter: Parameter, dtype: np.dtype) -> None:
@@ -35,7 +23,7 @@ def check_elements(parameter: Parameter, dtype: np.dtype) -> None:
     if wanted.names:
         raise ArgumentError(f"{problem} Make the array with that structured dtype.")
     advice = f"Pass {name}.astype(np.{wanted})"
-    if c_name := _C_NAMES.get(dtype.name):
+    if c_name := C_NAMES.get(dtype):
         advice += f", or declare it as a pointer to {c_name}"
     if dtype == np.float16:
         advice += " and read it with vload_half (OpenCL's float16 is sixteen floats)"
@@ -102,7 +90,6 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
     if parameter.lanes == 1:
         return _as_number(parameter, value)
 
-    stored = 4 if parameter.lanes == 3 else parameter.lanes
     if isinstance(value, np.void | np.ndarray) and value.dtype.names:
         value = value.item()[: parameter.lanes]
     if isinstance(value, np.ndarray):
@@ -111,7 +98,7 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
         raise ArgumentError(
             f"`{parameter.declaration}` needs {parameter.lanes} numbers, not {value!r}."
         )
-    vector = np.zeros(stored, parameter.dtype)
+    vector = np.zeros(stored_lanes(parameter.lanes), parameter.dtype)
     vector[: parameter.lanes] = [_as_number(parameter, number) for number in value]
     return vector
 
@@ -156,7 +143,8 @@ def check_edited_launch(launch: Launch, device: Device) -> None:
     """An edit may rename parameters, but the plan still passes what the original took."""
     assert launch._original is not None
     before = replace(launch, source=launch._original)
-    old, new = (signature(one._program, one.entry, device.extensions) for one in (before, launch))
+    compiler = Compiler(device, launch.options)
+    old, new = (compiler.signature(one._program, one.entry) for one in (before, launch))
     names = [parameter.name for parameter in old]
     for place, (was, now) in enumerate(zip(old, new, strict=False), start=1):
         spaces = {was.space, now.space}

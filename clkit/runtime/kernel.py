@@ -12,6 +12,7 @@ from typing import Any, Self
 
 from clkit.errors import ArgumentError, BuildError
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
+from clkit.runtime.compiler import Compiler
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
 from clkit.runtime.devices.device import Device, describe
 from clkit.runtime.devices.selection import current_device, resolve
@@ -20,8 +21,7 @@ from clkit.runtime.grid import as_size, launchable_local_size
 from clkit.runtime.loaded import checked_timeout, warn_of
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Launch, Plan
 from clkit.runtime.programs import Built
-from clkit.runtime.worker.parent import borrow_worker
-from clkit.source.signatures import Parameter, signature
+from clkit.source.signatures import Parameter
 from clkit.source.text import PathLike, Source
 from clkit.vendor import advice
 from clkit.vendor.listings import Listing
@@ -218,8 +218,7 @@ class Kernel:
         if device not in self._builds:
             try:
                 program = self._source_on(device)._program(self._defines)
-                with closing(borrow_worker(device)) as worker:
-                    self._builds[device] = worker.build(program, self._options)
+                self._builds[device] = Compiler(device, self._options).build(program)
             except BuildError as error:
                 raise advice.explained(error, *self._text_on(device)) from None
         return self._builds[device]
@@ -227,10 +226,11 @@ class Kernel:
     def _source_on(self, device: Device) -> Source:
         if not isinstance(self._source, Port):
             return self._source
-        return self._source.on(device.extensions, device.kind == "cpu", device._is_pocl)
+        compiler = Compiler(device, self._options)
+        return self._source.on(compiler, device.extensions, device.kind == "cpu", device._is_pocl)
 
-    def _text_on(self, device: Device) -> tuple[Source, Mapping[str, object], frozenset[str]]:
-        return self._source_on(device), self._defines, device.extensions
+    def _text_on(self, device: Device) -> tuple[Source, Mapping[str, object], Compiler]:
+        return self._source_on(device), self._defines, Compiler(device, self._options)
 
     def _features(self, source: Source) -> dict[str, str]:
         return source.features(self.name, self._defines) if isinstance(source, Port) else {}
@@ -241,7 +241,7 @@ class Kernel:
         source = self._source_on(device)
         if isinstance(source, Port):
             return source.parameters(self.name, self._defines)
-        return signature(source._program(self._defines), self.name, device.extensions)
+        return Compiler(device, self._options).signature(source._program(self._defines), self.name)
 
     def _names(self) -> list[str]:
         names = list(self._built(current_device()).kernels)

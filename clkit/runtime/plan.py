@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
@@ -112,7 +113,7 @@ class Launch:
     builtin: bool = False  # clkit's own source, which is trusted to run in this process
     _original: Source | None = None  # what an edit replaced
 
-    @property
+    @cached_property
     def _program(self) -> Program:
         return self.source._program(self.defines)
 

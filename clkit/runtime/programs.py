@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import uuid
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -11,6 +12,8 @@ import pyopencl as cl
 from clkit.errors import BuildError, DeviceError
 from clkit.runtime.devices.device import NVIDIA, Device, hides_avx512
 from clkit.runtime.grid import Limits
+from clkit.source.lexing import blank_comments
+from clkit.source.macros import refuse_huge_expansion
 from clkit.source.messages import compiler_messages, explain_failure
 from clkit.source.text import Program
 
@@ -46,6 +49,8 @@ def _queue(device: "cl.Device") -> "cl.CommandQueue":
 def build(
     queue: "cl.CommandQueue", program: Program, options: tuple[str, ...], *, quiet: bool = False
 ) -> tuple["cl.Program", Built]:
+    if not quiet:
+        refuse_huge_expansion(program)
     # PoCL's cache ignores comments and blank lines, and would hand back a log with stale line
     # numbers. It does not ignore options.
     digest = hashlib.sha256(program.text.encode()).hexdigest()[:16]
@@ -61,7 +66,7 @@ def _build(
 ) -> tuple["cl.Program", Built]:
     # The low-level object keeps its log after a failure, and leaves caching to the driver.
     compiled = cl._cl._Program(context, program.text)
-    hints = ["-DCLKIT_HIDDEN_AVX512"] if hides_avx512(device) else []  # for cpu_threads.h
+    hints = _hints(device, program)
     try:
         compiled._build(options=" ".join([*hints, *options]).encode(), devices=[device])
     except cl.Error as error:
@@ -75,6 +80,17 @@ def _build(
     log = compiled.get_build_info(device, cl.program_build_info.LOG)
     kernels = {kernel.function_name: _limits(kernel, device) for kernel in compiled.all_kernels()}
     return compiled, Built(kernels, compiler_messages(log, program))
+
+
+def _hints(device: "cl.Device", program: Program) -> list[str]:
+    hints = ["-DCLKIT_HIDDEN_AVX512"] if hides_avx512(device) else []  # for cpu_threads.h
+    # If a static function is always handed the same local array, and is not inlined, the optimiser
+    # makes it name the array itself. An older PoCL then shares that array between its threads, so
+    # work-groups see each other's values. A function that others might call is left alone.
+    is_old_pocl = re.search(r"\bPoCL [0-6]\.", device.platform.version, re.IGNORECASE)
+    if is_old_pocl and re.search(r"\b(?:__)?local\b", blank_comments(program.text)):
+        hints += [f"-D{word}=" for word in ("static", "inline", "__inline", "__inline__")]
+    return hints
 
 
 def _limits(kernel: "cl.Kernel", device: "cl.Device") -> Limits:

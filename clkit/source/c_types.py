@@ -1,10 +1,12 @@
-"""What the tracer needs to know of a C type: how to write it, and which bytes hold its value."""
+"""A type in libclang's tree: its name, its dtype, and which bytes hold its value."""
 
 import re
 from collections.abc import Iterable
 
+import numpy as np
 from clang import cindex
 
+from clkit.source.numeric_types import DTYPES
 from clkit.source.parsing import FILE_NAME, address_space
 
 Piece = tuple[int, int]  # first byte, and size
@@ -15,6 +17,39 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|restrict|__(?:global|local|constan
 
 def kind(c_type: cindex.Type) -> str:
     return "HALF" if c_type._kind_id == _HALF else c_type.kind.name
+
+
+def type_name(c_type: cindex.Type) -> str:
+    """The OpenCL name of a type, such as uint or half8, without its qualifiers."""
+    c_type = c_type.get_canonical()
+    if kind(c_type) == "EXTVECTOR":
+        return f"{type_name(c_type.element_type)}{c_type.element_count}"
+    name = " ".join(_QUALIFIER.sub("", c_type.spelling).split())
+    return name.replace("unsigned ", "u").removeprefix("signed ")
+
+
+def dtype_of(c_type: cindex.Type) -> np.dtype | None:
+    """How NumPy holds a number, a vector, an array or a struct. None for any other type."""
+    c_type = c_type.get_canonical()
+
+    def part(inner: cindex.Type) -> np.dtype:
+        dtype = dtype_of(inner)
+        return np.dtype(f"V{inner.get_size()}") if dtype is None else dtype
+
+    if kind(c_type) == "RECORD":
+        fields = list(c_type.get_fields())
+        return np.dtype(
+            {
+                "names": [field.spelling for field in fields],
+                "formats": [part(field.type) for field in fields],
+                "offsets": [field.get_field_offsetof() // 8 for field in fields],
+                "itemsize": max(c_type.get_size(), 1),
+            }
+        )
+    if kind(c_type) in ("CONSTANTARRAY", "EXTVECTOR"):
+        return np.dtype((part(c_type.element_type), (c_type.element_count,)))
+    others = {"BOOL": np.dtype("bool"), "VOID": DTYPES["uchar"], "ENUM": DTYPES["int"]}
+    return others.get(kind(c_type), DTYPES.get(type_name(c_type)))
 
 
 def is_array(c_type: cindex.Type) -> bool:
@@ -80,8 +115,7 @@ def _spelling(c_type: cindex.Type) -> str | None:
         text = pointer_to(target, address_space(target))
         return text if text and text.endswith("*") else None
     if kind(c_type) == "EXTVECTOR":
-        element = _spelling(c_type.element_type) or ""
-        return f"{element.replace('unsigned ', 'u').removeprefix('signed ')}{c_type.element_count}"
+        return type_name(c_type)
     text = " ".join(_QUALIFIER.sub("", c_type.spelling).split())
     return None if "(" in text else text
 

@@ -7,11 +7,10 @@ from functools import cache
 from clang import cindex
 
 from clkit.errors import BuildError
+from clkit.source.numeric_types import DTYPES, WIDTHS
 
 FILE_NAME = "program.cl"
 
-_SCALARS = ("char", "uchar", "short", "ushort", "int", "uint", "long", "ulong")
-_FLOATS = ("half", "float", "double")
 _ADDRESS_SPACES = {1: "global", 2: "local", 3: "constant"}
 
 # What Clang's own OpenCL header would declare; the libclang wheel comes without it.
@@ -25,8 +24,8 @@ _PRELUDE = "\n".join(
         "typedef uint cl_mem_fence_flags;",
         *(
             f"typedef {name} {name}{lanes} __attribute__((ext_vector_type({lanes})));"
-            for name in (*_SCALARS, *_FLOATS)
-            for lanes in (2, 3, 4, 8, 16)
+            for name in DTYPES
+            for lanes in WIDTHS[1:]
         ),
         "",
     ]

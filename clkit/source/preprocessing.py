@@ -34,7 +34,6 @@ class _Expander(Preprocessor):
             self.on_error("", getattr(self.lastdirective, "lineno", 1), "it is malformed")
 
     def on_directive_unknown(self, directive: Any, tokens: list[Any], *_: Any) -> None:
-        """Such as #error. Unlike the next hook, this is called in active branches only."""
         text = "".join(token.value for token in tokens)
         self.on_error("", directive.lineno, f"#{directive.value} {text}")
 
@@ -54,7 +53,7 @@ class _Expander(Preprocessor):
 
 
 def expand_macros(program: Program, text: str, *, keep_pragmas: bool = False) -> str:
-    """`text` is the program's, without comments. The result is ASCII, and line n stays line n."""
+    """`text` is the program's, with its conditions settled. The result is ASCII, line for line."""
     expander = _Expander(program, keep_pragmas)
     expander.parse(_NUMBER.sub(_hide_number, text), "program")
 

@@ -15,23 +15,6 @@ from clkit.source.text import Program
 if TYPE_CHECKING:
     from clang import cindex
 
-_DTYPES = {
-    "CHAR_S": "int8",
-    "SCHAR": "int8",
-    "UCHAR": "uint8",
-    "SHORT": "int16",
-    "USHORT": "uint16",
-    "INT": "int32",
-    "UINT": "uint32",
-    "LONG": "int64",
-    "ULONG": "uint64",
-    "HALF": "float16",
-    "FLOAT": "float32",
-    "DOUBLE": "float64",
-    "BOOL": "bool",
-    "VOID": "uint8",
-    "ENUM": "int32",
-}
 _TYPE_REF = 43  # By number, since the Python bindings cannot name every kind of cursor.
 # Later versions of OpenCL C have these, which are stored as the plain types are.
 _ATOMICS = "".join(
@@ -94,50 +77,23 @@ def _lines_behind(declaration: "cindex.Cursor", seen: set[int]) -> set[int]:
 
 
 def _parameter(entry: str, cursor: "cindex.Cursor") -> Parameter:
-    from clkit.source.parsing import address_space
+    from clkit.source import c_types
 
     spelling = cursor.type.spelling.replace("__private", "")
     spelling = re.sub(r"__(global|local|constant)", r"\1", " ".join(spelling.split()))
     declaration = f"{spelling}{'' if spelling.endswith('*') else ' '}{cursor.spelling}"
     target = cursor.type.get_canonical()
-    space = "private"
-    if _kind(target) == "POINTER":
-        target = target.get_pointee()
-        space = address_space(target)
-    elif _kind(target) in ("CONSTANTARRAY", "INCOMPLETEARRAY"):
-        space = address_space(target)
+    space = c_types.target_space(target) or "private"
+    target = target.get_pointee() if c_types.kind(target) == "POINTER" else target
     const = target.is_const_qualified() or space == "constant"
-    while _kind(target) in ("CONSTANTARRAY", "INCOMPLETEARRAY"):
+    while c_types.is_array(target):
         target = target.element_type
     lanes = 1
-    if _kind(target) == "EXTVECTOR":
+    if c_types.kind(target) == "EXTVECTOR":
         target, lanes = target.element_type, target.element_count
-    if _kind(target) not in (*_DTYPES, "RECORD"):
+    if (dtype := c_types.dtype_of(target)) is None:
         raise Unsupported(
             f"{entry} takes `{declaration}`. clkit passes buffers, numbers and structs, "
             "but no images, samplers or pipes: use a global pointer."
         )
-    return Parameter(cursor.spelling, declaration, space, _dtype(target), lanes, const)
-
-
-def _dtype(clang_type: "cindex.Type") -> np.dtype:
-    clang_type = clang_type.get_canonical()
-    kind = _kind(clang_type)
-    if kind == "RECORD":
-        fields = list(clang_type.get_fields())
-        return np.dtype(
-            {
-                "names": [field.spelling for field in fields],
-                "formats": [_dtype(field.type) for field in fields],
-                "offsets": [field.get_field_offsetof() // 8 for field in fields],
-                "itemsize": max(clang_type.get_size(), 1),
-            }
-        )
-    if kind in ("CONSTANTARRAY", "EXTVECTOR"):
-        return np.dtype((_dtype(clang_type.element_type), (clang_type.element_count,)))
-    return np.dtype(_DTYPES.get(kind, f"V{clang_type.get_size()}"))
-
-
-def _kind(clang_type: "cindex.Type") -> str:
-    # The Python bindings have no name for half, which is kind 31.
-    return "HALF" if clang_type._kind_id == 31 else clang_type.kind.name
+    return Parameter(cursor.spelling, declaration, space, dtype, lanes, const)

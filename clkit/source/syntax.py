@@ -9,15 +9,13 @@ from itertools import accumulate
 from clang import cindex
 
 from clkit.source.lexing import blank_comments
+from clkit.source.numeric_types import DTYPES, WIDTHS, stored_lanes
 from clkit.source.parsing import FILE_NAME, parse
 
-_BYTES = {"char": 1, "short": 2, "int": 4, "long": 8, "half": 2, "float": 4, "double": 8}
-_BYTES |= {f"u{name}": _BYTES[name] for name in ("char", "short", "int", "long")}
-_WIDTHS = ("", "2", "3", "4", "8", "16")
 _TYPE_BYTES = {
-    name + lanes: size * int(lanes.replace("3", "4") or 1)
-    for name, size in _BYTES.items()
-    for lanes in _WIDTHS
+    name + lanes: dtype.itemsize * stored_lanes(int(lanes or 1))
+    for name, dtype in DTYPES.items()
+    for lanes in WIDTHS
 }
 # The driver defines these. The tracer reads only their types, but for those that size an array.
 _CONSTANTS = {

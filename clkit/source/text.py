@@ -117,9 +117,7 @@ class Source:
         return Source(self.text, self.name, include_dirs=everywhere, headers=self._headers)
 
     def _program(self, defines: Mapping[str, object]) -> Program:
-        texts = (_define(name, value) for name, value in defines.items())
-        prelude = (Line(DEFINES_FILE, n, text, text) for n, text in enumerate(texts, start=1))
-        return Program((*prelude, *self._lines))
+        return Program((*define_lines(defines), *self._lines))
 
     def _paste(
         self, text: str, name: str, folder: Path | None, parents: tuple[str, ...]
@@ -193,6 +191,11 @@ class Source:
             raise ArgumentError(
                 f"{name} holds NUL characters: it is binary or UTF-16. Save it as UTF-8."
             )
+
+
+def define_lines(defines: Mapping[str, object]) -> tuple[Line, ...]:
+    texts = (_define(name, value) for name, value in defines.items())
+    return tuple(Line(DEFINES_FILE, n, text, text) for n, text in enumerate(texts, start=1))
 
 
 def _path(name: str, path: PathLike) -> Path:

@@ -4,16 +4,17 @@ import re
 from functools import lru_cache
 
 from clkit.errors import Unsupported
+from clkit.runtime.compiler import Compiler
 from clkit.runtime.devices.device import Device
 from clkit.source import c_types
 from clkit.source.library import builtin_source
 from clkit.source.messages import quote
 from clkit.source.parsing import address_space
+from clkit.source.preprocessing import expand_macros
 from clkit.source.syntax import Node, Refusal, Tree
 from clkit.source.text import Program, Source
 from clkit.tracing.calls import is_collective
 from clkit.tracing.edits import Edits
-from clkit.tracing.preprocessing import expand
 from clkit.tracing.rewriting import Body, register_constant, variable
 from clkit.tracing.sites import ALIGNMENT, Entry, Instrumented, Pointer, Site, Variable
 from clkit.tracing.uniformity import doubtful_axes
@@ -25,7 +26,8 @@ MAX_SITES = 2**16 - 1
 
 @lru_cache(maxsize=64)
 def instrument(program: Program, options: tuple[str, ...], device: Device) -> Instrumented:
-    return _Rewriter(program, Tree(expand(program, options, device), device.extensions)).result()
+    text = expand_macros(program, Compiler(device, options).settled(program).text)
+    return _Rewriter(program, Tree(text, device.extensions)).result()
 
 
 class _Rewriter:

@@ -2,18 +2,17 @@
 
 import math
 import numbers
-from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from clkit.errors import ArgumentError, BuildError, Unsupported
 from clkit.layouts import Layout
 from clkit.runtime.arguments import check_edited_launch
+from clkit.runtime.compiler import Compiler
 from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import Limits, launchable_local_size
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
 from clkit.runtime.programs import Built
-from clkit.runtime.worker.parent import borrow_worker
 from clkit.tracing.grid import Grid, choose_local_size
 from clkit.tracing.sites import Entry, Instrumented, Variable
 
@@ -103,8 +102,7 @@ def _instrumented(launch: Launch, device: Device) -> Instrumented:
 
 
 def _build(launch: Launch, device: Device) -> Built:
-    with closing(borrow_worker(device)) as worker:
-        return worker.build(launch._program, launch.options)
+    return Compiler(device, launch.options).build(launch._program)
 
 
 def _regions(

@@ -6,10 +6,11 @@ import numpy as np
 
 from clkit._rounding import ceil_div, round_up
 from clkit.ops.framework.epilogue import Epilogue
-from clkit.ops.framework.launching import C_TYPES, Step, buffer, launch, scratch
+from clkit.ops.framework.launching import Step, buffer, launch, scratch
 from clkit.ops.framework.operands import zero_padded
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer
+from clkit.source.numeric_types import C_NAMES
 
 # What a thread can expect to keep in its core's own cache. OpenCL reports only the shared one.
 CACHE_BYTES = 256 * 1024
@@ -119,7 +120,7 @@ def product(
             *(strips, strip_vectors),
             items=(threads,),
             group=(1,),
-            defines={**tile.defines(), "LEFT": C_TYPES[a.dtype.name]},
+            defines={**tile.defines(), "LEFT": C_NAMES[a.dtype]},
         )
         for start in range(0, whole_depth, depth)
     ]

@@ -10,8 +10,8 @@ from clkit.layouts import Layout
 from clkit.ops.framework.operands import Pair, refuse_unindexable
 from clkit.runtime.plan import Argument, Buffer, Launch, Role
 from clkit.source.library import builtin_source
+from clkit.source.numeric_types import C_NAMES
 
-C_TYPES = {"float32": "float", "float16": "half", "int8": "char", "uint8": "uchar"}
 # How much a tuned kernel's thread or work-group takes on at once. None leaves it to a rule.
 BLOCKS = (None, "small", "medium", "large")
 
@@ -74,7 +74,7 @@ def launch(
         tuple(map(_argument, arguments)),
         tuple(round_up(count, size) for count, size in zip(items, group, strict=True)),
         tuple(group),
-        {"ELEMENT": C_TYPES[typical.dtype.name], **(defines or {})},
+        {"ELEMENT": C_NAMES[typical.dtype], **(defines or {})},
         tuple(options),
         builtin=True,
     )

@@ -3,9 +3,10 @@
 import math
 
 from clkit.ops.framework.filtering import Convolution
-from clkit.ops.framework.launching import C_TYPES, Step, given, launch
+from clkit.ops.framework.launching import Step, given, launch
 from clkit.ops.framework.tiling import Tiling
 from clkit.runtime.plan import Buffer
+from clkit.source.numeric_types import C_NAMES
 
 
 def tile_count(p: Convolution, tiling: Tiling) -> int:
@@ -29,7 +30,7 @@ def input_step(p: Convolution, tiling: Tiling, patches: Buffer, first_tile: int 
         *(tiling.tiles(p.out), first_tile, tile_count(p, tiling), pitch),
         items=(pitch * p.channels,),
         group=(128,),
-        defines={**tiling.defines(), "TRANSFORMED": C_TYPES[patches.dtype.name]},
+        defines={**tiling.defines(), "TRANSFORMED": C_NAMES[patches.dtype]},
         headers=tiling.headers(),
     )
 
@@ -49,6 +50,6 @@ def output_step(
         *(tiling.tiles(p.out), first_tile, tile_count(p, tiling), pitch),
         items=(pitch * p.filters,),
         group=(128,),
-        defines={**tiling.defines(), "TRANSFORMED": C_TYPES[products.dtype.name]},
+        defines={**tiling.defines(), "TRANSFORMED": C_NAMES[products.dtype]},
         headers=tiling.headers(),
     )

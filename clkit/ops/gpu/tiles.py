@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clkit._rounding import ceil_div, round_up
-from clkit.ops.framework.launching import C_TYPES, Step, launch
+from clkit.ops.framework.launching import Step, launch
 from clkit.runtime.devices.device import Device
+from clkit.source.numeric_types import C_NAMES
 
 
 class Tile(NamedTuple):
@@ -38,7 +39,7 @@ class Tile(NamedTuple):
         """`types` are those of the operands and of the result."""
         names = "TILE_ROWS", "TILE_COLUMNS", "ITEM_ROWS", "ITEM_COLUMNS", "DEPTH"
         defines |= dict(zip(names, self, strict=False))
-        defines |= {"ELEMENT": C_TYPES[types[0].name], "RESULT": C_TYPES[types[1].name]}
+        defines |= {"ELEMENT": C_NAMES[types[0]], "RESULT": C_NAMES[types[1]]}
         if has_tensor_cores(device):
             defines |= {"TENSOR_CORES": 1, "SPLIT": types[0] == np.float32}
         # Left to itself, NVIDIA's compiler takes so many registers that few groups fit on a unit.

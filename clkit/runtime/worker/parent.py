@@ -69,6 +69,8 @@ class Worker:
 
     def load(self, plan: Plan) -> list[str]:
         self._plan = plan
+        for launch in plan.launches:
+            launch._program  # noqa: B018  (making one can take a worker, so it is done here)
         limit = BUILD_TIMEOUT * max(len(plan.launches), 1)
         return self._call("load", replace(plan, _expect=None), limit=limit)
 

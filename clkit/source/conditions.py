@@ -1,0 +1,105 @@
+"""The one reader of #if. It asks a real compiler, since only a driver knows its own macros."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from clkit.errors import BuildError
+from clkit.source.edits import with_text
+from clkit.source.lexing import blank_comments
+from clkit.source.macros import Directive, directives, refuse_huge_expansion
+from clkit.source.messages import quote
+from clkit.source.text import Line, Program
+
+# It builds a program, and gives the names of its kernels.
+Reader = Callable[[Program], Collection[str]]
+
+_OPENING = ("if", "ifdef", "ifndef")
+_CONDITIONAL = (*_OPENING, "elif", "else", "endif")
+
+
+@dataclass(frozen=True)
+class Branches:
+    """Line numbers here are the program's own, from 1."""
+
+    program: Program
+    text: str  # without comments, conditionals, #error and whatever is not compiled
+    inactive: frozenset[int]
+    errors: tuple[int, ...]  # the #error directives that are reached
+    asked: tuple[tuple[str, int], ...]  # undefined names in the conditions that are reached
+
+    @cached_property
+    def settled(self) -> Program:
+        """The program with no condition left for libclang or pcpp to read otherwise."""
+        if self.errors:
+            lines = map(self.program.origin, self.errors)
+            messages = (quote(line, f"error: {line.code.strip()}") for line in lines)
+            raise BuildError("\n".join(["The source does not build.", *messages]))
+        return with_text(self.program, self.text)
+
+
+@lru_cache(maxsize=64)
+def branches(program: Program, reader: Reader) -> Branches:
+    refuse_huge_expansion(program)
+    text = blank_comments(program.text)
+    rows, found = text.split("\n"), list(directives(text))
+    taken = _taken(program, rows, found, reader)
+
+    inactive, errors, asked = set[int](), [], []
+    defined: set[str] = set()
+    opened: list[bool] = []  # for each open #if, whether the code around it is compiled
+    is_active, done = True, 0
+    for directive in [*found, Directive("", "", range(len(rows) + 1, len(rows) + 1))]:
+        name, words, lines = directive.name, directive.words, directive.lines
+        opened += [is_active] * (name in _OPENING)
+        is_reached = opened[-1] if name in _CONDITIONAL else is_active
+        inactive.update(() if is_active else range(done + 1, lines.start))
+        inactive.update(() if is_reached else lines)
+        done = lines.stop - 1
+        if name in _CONDITIONAL:
+            unknown = [word for word in words if word not in defined and word != "defined"]
+            asked += [(word, lines[0]) for word in unknown if is_reached]
+            is_active = opened.pop() if name == "endif" else directive in taken
+        elif is_active and name == "error":
+            errors.append(lines[0])
+        elif is_active and name == "define":
+            defined.update(words[:1])
+        elif is_active and name == "undef":
+            defined.difference_update(words[:1])
+        if name in (*_CONDITIONAL, "error"):
+            rows[lines.start - 1 : done] = [""] * len(lines)
+    kept = ("" if number in inactive else row for number, row in enumerate(rows, start=1))
+    return Branches(program, "\n".join(kept), frozenset(inactive), tuple(errors), tuple(asked))
+
+
+def _taken(
+    program: Program, rows: list[str], found: list[Directive], reader: Reader
+) -> set[Directive]:
+    """Build the directives alone, with an empty kernel in each branch, and see which are there."""
+    probe: list[Line] = []
+    markers, needed = dict[str, Directive](), _names_in_conditions(found)
+    for directive in found:
+        defines = directive.name in ("define", "undef") and needed.intersection(directive.words[:1])
+        if defines or directive.name in _CONDITIONAL:
+            probe += (program.origin(n)._replace(code=rows[n - 1]) for n in directive.lines)
+        if directive.name in _CONDITIONAL[:-1]:
+            markers[marker := f"clkit_branch_{len(markers)}"] = directive
+            probe.append(probe[-1]._replace(code=f"__kernel void {marker}() {{}}"))
+    return {markers[name] for name in reader(Program(tuple(probe)))} if probe else set()
+
+
+def _names_in_conditions(found: list[Directive]) -> set[str]:
+    """The macros that can sway a condition. Without the rest, most probes are in a cache."""
+    definitions: dict[str, list[Directive]] = defaultdict(list)
+    for directive in found:
+        if directive.name == "define" and directive.words:
+            definitions[directive.words[0]].append(directive)
+    pending, names = [d for d in found if d.name in _CONDITIONAL], set[str]()
+    while pending:
+        directive = pending.pop()
+        # Pasting can make any name.
+        for word in {*directive.words, *(definitions if "##" in directive.rest else ())} - names:
+            names.add(word)
+            pending += definitions.get(word, ())
+    return names
