@@ -12,6 +12,7 @@ from clkit import ops
 from clkit._folders import shipped_folder
 from clkit.checking import Report, check
 from clkit.errors import Error
+from clkit.runtime.devices.caches import repair
 from clkit.runtime.devices.selection import devices, use
 from clkit.runtime.kernel import Kernel
 
@@ -36,6 +37,8 @@ def release() -> str:
 def _run(arguments: argparse.Namespace) -> int:
     print(f"{release()}, Python {platform.python_version()}, {platform.platform()}")
     print(", ".join(f"{name} {metadata.version(name)}" for name in ("pyopencl", "numpy")))
+    for path in repair():
+        print(f"Removed a damaged file from a driver's cache: {path}")
     print("\nDevices", flush=True)
     found = devices()
     for device in found:

@@ -1,7 +1,11 @@
 """Where the kernels and the notebooks are, in a wheel or a checkout, and where we may write."""
 
 import os
+import shutil
 import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +20,20 @@ def shipped_folder(name: Literal["kernels", "notebooks"]) -> Path:
 def python_path() -> str:
     """A PYTHONPATH with which a child finds its modules where this process does."""
     return os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` only once it is whole."""
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
+    try:
+        yield partial
+        if target.exists():
+            shutil.copymode(target, partial)
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def can_write(folder: Path) -> bool:

@@ -11,6 +11,7 @@ from clkit._display import html_table
 from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
 from clkit.runtime.device_arrays import to_host
+from clkit.runtime.executor import Run
 from clkit.runtime.plan import Plan
 
 __all__ = ["Report", "check"]
@@ -138,9 +139,15 @@ def _told_apart(got: Any, want: Any) -> tuple[str, str]:
 
 
 def _numbers(name: str, value: Any) -> np.ndarray:
+    if isinstance(value, Run):
+        raise ArgumentError(
+            f"{name} is a Run, which holds only times. A kernel updates its arrays in place, so "
+            "call it and then check the array: kernel(x, y, ...); clkit.check(y, want)."
+        )
     array = np.array(to_host(value))
     if array.dtype.kind not in "biuf":
-        raise ArgumentError(f"{name} holds {array.dtype}; check compares real numbers.")
+        what = f"is a {type(value).__name__}" if array.dtype.hasobject else f"holds {array.dtype}"
+        raise ArgumentError(f"{name} {what}; check compares arrays of real numbers.")
     return array
 
 

@@ -1,9 +1,12 @@
 """The `clkit` command."""
 
 import argparse
+import codecs
+import io
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 from clkit import _doctor, _lab, _setup
 from clkit.bench import commands as bench_commands
@@ -17,6 +20,8 @@ _INTERRUPTED = 130  # What a shell reports after Ctrl-C.
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="clkit")
     parser = _parser()
     arguments, unknown = parser.parse_known_args(argv)
     if "passed_on" in arguments:
@@ -50,6 +55,15 @@ def _parser() -> argparse.ArgumentParser:
     bench_commands.add_commands(commands)
     course_commands.add_commands(commands)
     return parser
+
+
+def _plainer(error: Any) -> tuple[str, int]:
+    """For a console, such as Windows' cp1252, that lacks some of the signs in the tables."""
+    signs = {"→": "->", "×": "x", "≤": "<=", "≥": ">=", "–": "-", "µ": "u", "…": "..."}
+    return signs.get(error.object[error.start], "?"), error.start + 1
+
+
+codecs.register_error("clkit", _plainer)
 
 
 def _show_warning(message: Warning | str, *_where: object, **_stream: object) -> None:

@@ -44,6 +44,33 @@ class KernelTimeout(Error):
     """A kernel ran past its time limit and was stopped."""
 
 
+# Each of these is also of a class that callers may be catching.
+
+
+class UnknownName(ArgumentError, KeyError):
+    __str__ = Exception.__str__  # A KeyError would put its message in quotes.
+
+
+class MissingArgument(ArgumentError, TypeError):
+    pass
+
+
+class UnreadableArray(ArgumentError, RuntimeError):
+    pass
+
+
+class OutOfMemory(ArgumentError, MemoryError):
+    pass
+
+
+class LaunchRefused(ArgumentError, KernelCrash):
+    """The launch is past one of the device's limits, so it never started."""
+
+
+class WorkerLost(DeviceError, KernelCrash):
+    """The worker failed for a reason that has nothing to do with the kernel."""
+
+
 class BuildWarning(UserWarning):
     """The OpenCL compiler accepted the source but had something to say."""
 

@@ -67,15 +67,15 @@ MEMBERS = {
         axes axis_offsets formula index is_plain macro margins name offset pack padding_mask plain
         plot shape size storage_axes storage_shape unpack
     """,
-    "Loaded": "close read reset result run write",
+    "Loaded": "close read reset result run set write",
     "Local": "count dtype nbytes",
     "Measurement": """
         bytes device executed_flops executed_gflops flops gbytes_per_s gflops intensity interval
         launches name plot relative_error samples seconds
     """,
     "Plan": """
-        buffer buffers bytes device flops launches load name notes reference run source sources then
-        timeout with_source
+        buffer buffers bytes device executed_flops flops launches load name notes reference run
+        scalars source sources then timeout with_source
     """,
     "Report": "atol errors got max_error passed plot relative_error rtol want worst wrong",
     "Roofline": "attainable device gbytes_per_s gflops measurements plot ridge share",

@@ -66,10 +66,9 @@ def _notebooks(count: int) -> str:
 
 
 def _say(line: str) -> None:
-    """A file's name may hold control codes, or letters that this terminal cannot encode."""
+    """A file's name may hold control codes."""
     line = "".join(letter if letter.isprintable() else "?" for letter in line)
-    encoding = sys.stdout.encoding or "utf-8"
     try:
-        print(line.encode(encoding, "replace").decode(encoding), flush=True)
+        print(line, flush=True)
     except BrokenPipeError:  # As in `clkit grade | head`. The grades still have to be written.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from clkit._arguments import as_array
 from clkit.errors import ArgumentError
 from clkit.layouts.digits import Margins
 
@@ -35,17 +36,6 @@ def as_margins(margins: Any, axes: tuple[str, ...]) -> Margins:
             f"axes ({', '.join(axes)}), not {reprlib.repr(margins)}."
         )
     return tuple((before, after) for before, after in pairs)
-
-
-def as_array(values: Any, what: str) -> np.ndarray:
-    if type(values).__module__.startswith("pyopencl"):  # NumPy would make an array of objects
-        raise ArgumentError(f"{what} is on a device. Copy it to NumPy with .get() first.")
-    try:
-        return np.asarray(values)
-    except (TypeError, ValueError) as error:
-        raise ArgumentError(
-            f"{what} must be a NumPy array or evenly nested lists, not {reprlib.repr(values)}."
-        ) from error
 
 
 def as_positions(values: Any, limit: int, what: str) -> np.ndarray:

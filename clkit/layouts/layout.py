@@ -12,6 +12,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
+from clkit._arguments import as_array
 from clkit._display import format_shape, html_table
 from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError
@@ -129,7 +130,7 @@ class Layout:
 
     def pack(self, a: ArrayLike, fill: Any = 0) -> np.ndarray:
         """A new flat array of `size` elements: `a` in this layout, with `fill` in the padding."""
-        array = arguments.as_array(a, "The array to pack")
+        array = as_array(a, "The array to pack")
         if array.shape != self.shape:
             raise ArgumentError(
                 f"{self!r} cannot pack an array of shape {array.shape}. Give an array of shape "
@@ -139,7 +140,7 @@ class Layout:
 
     def unpack(self, flat: ArrayLike) -> np.ndarray:
         """A new row-major array of `shape`, read from a buffer in this layout."""
-        array = arguments.as_array(flat, "The buffer to unpack")
+        array = as_array(flat, "The buffer to unpack")
         if array.shape not in ((self.size,), self.storage_shape):
             raise ArgumentError(
                 f"{self!r} cannot unpack an array of shape {array.shape}. "

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
@@ -14,8 +13,6 @@ from clkit._arguments import whole
 from clkit._display import Table, Tabular, format_seconds
 from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError, Error
-from clkit.measuring.counting import executed_flops
-from clkit.runtime.executor import Run
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Plan
 
@@ -142,8 +139,8 @@ def measure(
     with plan.load(device, isolated=isolated) as loaded:
         loaded._run_quietly()  # The first run also compiles.
         error = _verify(loaded, want, rtol, atol) if check else None
-        _repeat(loaded, seconds / 4, 1, MOST_RUNS)
-        runs = _repeat(loaded, seconds, repeats or FEWEST_RUNS, repeats or MOST_RUNS)
+        loaded._repeat(seconds / 4, 1, MOST_RUNS)
+        runs = loaded._repeat(seconds, repeats or FEWEST_RUNS, repeats or MOST_RUNS)
     by_launch = zip(plan.launches, *(run.launch_seconds for run in runs), strict=True)
     return Measurement(
         plan.name,
@@ -157,7 +154,8 @@ def measure(
 
 def counts_of(plan: Plan) -> dict[str, Any]:
     """A plan's counts as Python's own numbers, which JSON can hold."""
-    flops, executed = plan.flops, executed_flops(plan)
+    flops = plan.flops
+    executed = flops if plan.executed_flops is None else plan.executed_flops
     return {
         "flops": None if flops is None else float(flops),
         "executed_flops": None if executed is None else float(executed),
@@ -192,15 +190,6 @@ def format_rate(rate: float | None) -> str:
     if not rate:
         return "–"
     return f"{rate:.0f}" if rate >= 100 else f"{rate:.3g}"
-
-
-def _repeat(loaded: Loaded, seconds: float, fewest: int, most: int) -> list[Run]:
-    runs: list[Run] = []
-    deadline = time.perf_counter() + seconds
-    while len(runs) < fewest or (len(runs) < most and time.perf_counter() < deadline):
-        loaded.reset()
-        runs.append(loaded._run_quietly())
-    return runs
 
 
 def _verify(loaded: Loaded, want: Any, rtol: float | None, atol: float | None) -> float | None:

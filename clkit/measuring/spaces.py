@@ -15,8 +15,13 @@ import numpy as np
 from clkit._arguments import one_of, whole
 from clkit.errors import ArgumentError
 from clkit.ops import Operation
+from clkit.runtime.compiler import Compiler
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan
+from clkit.source import Source
+from clkit.source.lexing import blank_comments
+from clkit.source.messages import quote
+from clkit.vendor import advice
 
 MOST_CANDIDATES = 100_000
 _SIZES = "global_size", "local_size"
@@ -72,6 +77,16 @@ def key_of(plan: Plan, space: Space) -> dict[str, Any]:
     return {"kernel": plan.name, "digest": digest.hexdigest(), "buffers": buffers, "space": space}
 
 
+def refuse_overridden(plan: Plan, options: Options) -> None:
+    """A source's own #define wins over the tuner's, so every candidate would be the same."""
+    for launch in plan.launches:
+        reader = Compiler(plan.device, launch.options)
+        for name in () if launch.builtin else options.keys() & launch.defines.keys():
+            if line := advice.overriding_line(name, launch.source, launch.defines, reader):
+                problem = f"this overrides the {name} being tuned. Put it inside #ifndef {name}."
+                raise ArgumentError(quote(line, problem))
+
+
 def _operation(op: Operation, arguments: tuple[Any, ...], keywords: Options, space: Any) -> Subject:
     keywords = dict(keywords)
     variant = one_of(f"{op.name}'s variant", keywords.pop("variant", "tuned"), op.variants)
@@ -81,6 +96,8 @@ def _operation(op: Operation, arguments: tuple[Any, ...], keywords: Options, spa
         others = " or ".join(repr(v.name) for v in op.variants.values() if v.options)
         advice = f"Pass variant={others}." if others else "Compare its variants with clkit.sweep."
         raise ArgumentError(f"{op.name}'s variant {variant!r} has no options to tune. {advice}")
+    for name in fixed.keys() & (_checked(space) if space is not None else ()):
+        raise ArgumentError(f"{name} is set by both space and a keyword. Leave it out of one.")
     space = _checked(rung.options if space is None else space)
     space = _checked(space | {name: [value] for name, value in fixed.items()})
     op._refuse_unknown(space, f"{op.name}'s variant {variant!r}", rung.options)
@@ -101,7 +118,7 @@ def _kernel(kernel: Kernel, arguments: tuple[Any, ...], keywords: Options, space
         raise ArgumentError(f"Tuning {kernel.name} needs global_size=, as calling it does.")
     functions = [keywords[size] for size in _SIZES if callable(keywords.get(size))]
     used = {name for function in functions for name in inspect.signature(function).parameters}
-    used |= {*_SIZES, *re.findall(r"\w+", kernel._source._program({}).text)}
+    used |= {*_SIZES, *re.findall(r"\w+", blank_comments(Source._program(kernel._source, {}).text))}
     for name in space.keys() - used:
         raise ArgumentError(f"Neither {kernel.name}'s source nor its sizes use {name!r}.")
 

@@ -120,6 +120,10 @@ class _Choice(NamedTuple):
     keywords: dict[str, Any]
     arguments: tuple[Any, ...] = ()
 
+    @property
+    def sets(self) -> Iterable[str]:
+        return self.labels if self.arguments else self.keywords
+
 
 def sweep(
     subject: Operation | Maker | Mapping[str, Maker | Plan],
@@ -143,7 +147,11 @@ def sweep(
     """
     checked_effort(seconds, repeats)
     makers = _makers(subject, variants, settings, device)
-    axes = [] if sizes is None else [_size_axis(subject, sizes, vary)]
+    axes = [] if sizes is None else [_size_axis(subject, sizes, vary, settings)]
+    sized = [name for axis in axes for choice in axis for name in choice.sets]
+    _refuse_clashes(
+        {"sizes": sized, "variants": _set_by_variants(subject, variants), "a keyword": settings}
+    )
     swept = {name: _values(name, values) for name, values in settings.items() if _is_many(values)}
     axes += [[_Choice({name: _label(v)}, {name: v}) for v in swept[name]] for name in swept]
     fixed = {name: value for name, value in settings.items() if name not in swept}
@@ -210,10 +218,11 @@ def _as_it_is(plan: Plan, *sizes: Any, **settings: Any) -> Plan:
     return plan
 
 
-def _size_axis(subject: Any, sizes: Any, vary: Any) -> list[_Choice]:
+def _size_axis(subject: Any, sizes: Any, vary: Any, settings: Mapping[str, Any]) -> list[_Choice]:
     names = [] if vary is None else _values("vary", vary)
     if isinstance(subject, Operation) and not names:
-        names = list(next(group for group in _MAIN_SIZES if set(group) <= set(subject.sizes)))
+        main = next((g for g in _MAIN_SIZES if set(g) <= set(subject.sizes)), tuple(subject.sizes))
+        names = [name for name in main if name not in settings] or list(main)
 
     def choice(size: Any) -> _Choice:
         if isinstance(size, Mapping):
@@ -226,6 +235,21 @@ def _size_axis(subject: Any, sizes: Any, vary: Any) -> list[_Choice]:
     if isinstance(sizes, Mapping):
         raise ArgumentError("sizes is one dict. Give a list of dicts, or keywords: rows=[64, 128].")
     return [choice(size) for size in _values("sizes", sizes)]
+
+
+def _refuse_clashes(sources: Mapping[str, Iterable[str]]) -> None:
+    """One of two values would be dropped, and the row would be labelled with it all the same."""
+    for (one, these), (other, those) in itertools.combinations(sources.items(), 2):
+        for name in sorted(set(these) & set(those)):
+            raise ArgumentError(f"{name} is set by both {one} and {other}. Leave it out of one.")
+
+
+def _set_by_variants(subject: Any, variants: Any) -> list[str]:
+    if variants is None or isinstance(subject, Mapping):
+        return []
+    if isinstance(variants, Mapping) and all(isinstance(v, Mapping) for v in variants.values()):
+        return [name for keywords in variants.values() for name in keywords]
+    return ["variant"]
 
 
 def _first_parameter(subject: Any) -> str:

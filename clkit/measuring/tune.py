@@ -21,7 +21,14 @@ from clkit.errors import (
 )
 from clkit.measuring.measure import UNCHECKED_ADVICE, Measurement, checked_effort, measure
 from clkit.measuring.progress import progress_bar
-from clkit.measuring.spaces import Options, Subject, key_of, points_of, subject_of
+from clkit.measuring.spaces import (
+    Options,
+    Subject,
+    key_of,
+    points_of,
+    refuse_overridden,
+    subject_of,
+)
 from clkit.runtime import tuning_store
 from clkit.runtime.loaded import checked_timeout
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Plan
@@ -220,7 +227,10 @@ def _attempt(
 
 def _made(target: Subject, options: Options, want: Any) -> tuple[Plan, Any]:
     made = target.make(options)
-    return made if isinstance(made, tuple) and len(made) == 2 else (made, want)
+    plan, want = made if isinstance(made, tuple) and len(made) == 2 else (made, want)
+    if isinstance(plan, Plan):
+        refuse_overridden(plan, options)
+    return plan, want
 
 
 def _first_plan(target: Subject, points: list[Options], want: Any) -> Plan:

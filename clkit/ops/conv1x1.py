@@ -19,6 +19,7 @@ from clkit.ops.gpu import hopper as gpu_hopper
 from clkit.ops.matmul import packed_product
 from clkit.ops.transpose_bias import ROWS_PER_ITEM, transpose_bias
 from clkit.ops.transpose_pad import transpose_pad
+from clkit.runtime.builder import placeholder
 from clkit.runtime.device_arrays import to_host
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
@@ -142,7 +143,7 @@ def packed_gemm(p: Conv1x1, device: Device, rows_per_item: int = 4) -> Plan:
     product = buffer("output", "output", p.dtype, (rows, columns))
     multiply = p.plan(device, packed_product(matrix, weights, product, p.half_sums))
     finish = transpose_bias.plan(
-        np.broadcast_to(np.zeros((), p.dtype), (rows, columns)),
+        placeholder((rows, columns), p.dtype),
         shape=p.shape,
         variant="blocked",
         rows_per_item=rows_per_item,

@@ -90,14 +90,12 @@ def winograd(
     filters = scratch("filters", (planes, p.channels, p.filters), stored)
     patches = scratch("patches", (planes, p.channels, tiles), stored)
     products = scratch("products", (planes, p.filters, tiles), stored)
-    return p.plan(
-        device,
+    return p.tiled_plan(
+        *(device, tiling, stored),
         filter_step(tiling, constant("w", p.w.astype(stored)), filters),
         input_step(p, tiling, patches),
         packed_product(filters, patches, products),
         output_step(p, tiling, products),
-        note=tiling.summary(),
-        tolerance=tiling.tolerance(stored),
     )
 
 

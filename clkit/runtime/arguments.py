@@ -1,6 +1,7 @@
 """Check Python values against a kernel's real parameters, and convert them."""
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +18,7 @@ from clkit.source.signatures import Parameter
 def check_elements(parameter: Parameter, dtype: np.dtype) -> None:
     """Refuse memory whose bits the kernel would misread."""
     wanted, name = parameter.dtype, parameter.name
+    _check_field_order(parameter, wanted, dtype)
     if not dtype.hasobject and (wanted.itemsize == 1 or _same_bits(parameter, dtype)):
         return  # A byte pointer may point at anything.
     problem = f"`{parameter.declaration}` needs {wanted} elements, but `{name}` holds {dtype}."
@@ -37,6 +39,24 @@ def check_triples(parameter: Parameter, shape: tuple[int, ...], dtype: np.dtype)
             f"`{parameter.declaration}` steps by 4 numbers, but `{parameter.name}` has shape "
             f"{shape}. Pad its last axis to 4, or take a plain pointer and use vload3."
         )
+
+
+def _check_field_order(parameter: Parameter, wanted: np.dtype, given: np.dtype) -> None:
+    """Fields go by position, so a name that both sides have must be at the same place in both."""
+    ours: Sequence[str] = wanted.base.names or (
+        "xyzw"[: parameter.lanes] if parameter.lanes > 1 else ()
+    )
+    if not (ours and given.base.fields):
+        return
+    theirs = sorted(given.base.names or (), key=lambda name: given.base.fields[name][1])  # type: ignore[index]
+    places = {name.lower(): place for place, name in enumerate(theirs)}
+    if any(places.get(name.lower(), place) != place for place, name in enumerate(ours)):
+        raise ArgumentError(
+            f"`{parameter.declaration}` has the fields {', '.join(ours)}, but it was given them in "
+            f"the order {', '.join(theirs)}. Put them in the kernel's order."
+        )
+    for our, their in zip(wanted.base.names or (), theirs, strict=False):
+        _check_field_order(parameter, wanted.base[our], given.base[their])
 
 
 def _same_bits(parameter: Parameter, dtype: np.dtype) -> bool:
@@ -91,6 +111,7 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
         return _as_number(parameter, value)
 
     if isinstance(value, np.void | np.ndarray) and value.dtype.names:
+        _check_field_order(parameter, parameter.dtype, value.dtype)
         value = value.item()[: parameter.lanes]
     if isinstance(value, np.ndarray):
         value = value.tolist()
@@ -106,6 +127,7 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
 def _as_member(parameter: Parameter, dtype: np.dtype, value: Any) -> Any:
     """A struct or a part of one, with each number checked as a parameter of its type would be."""
     if isinstance(value, np.void | np.ndarray):
+        _check_field_order(parameter, dtype, value.dtype)
         value = value.item() if value.dtype.names and not dtype.shape else value.tolist()
     if dtype.names:
         members = zip(dtype.names, value, strict=True)

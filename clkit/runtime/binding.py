@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from clkit._arguments import as_unmasked
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
 from clkit.runtime.arguments import as_local, as_value, check_elements, check_triples
+from clkit.runtime.builder import placeholder
 from clkit.runtime.device_arrays import (
-    as_array,
     copy_to_device,
     is_device_array,
-    placeholder,
     to_host,
 )
 from clkit.runtime.plan import Argument, Buffer
@@ -48,7 +48,11 @@ class Binding:
                 return
 
         stays = on_device and is_device_array(target)
-        contents = placeholder(target) if stays else np.array(to_host(target), order="C")
+        contents = (
+            placeholder(target.shape, target.dtype)
+            if stays
+            else np.array(to_host(target), order="C")
+        )
         if layout is None:
             layout = Layout.plain(contents.shape)
         elif isinstance(layout, str):
@@ -139,9 +143,9 @@ def _as_array(parameter: Parameter, value: Any) -> Any:
         given.flags.writeable = False
         return given
     if hasattr(value, "__array__") and not isinstance(value, np.generic):
-        array = as_array(value)
+        array = as_unmasked(value)
         # One that hands out a new copy each time would silently lose what the kernel writes.
-        if array.size and not np.may_share_memory(array, as_array(value)):
+        if array.size and not np.may_share_memory(array, as_unmasked(value)):
             array.flags.writeable = False
         return array
     raise ArgumentError(

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 
+from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device
 from clkit.runtime.programs import Built
 from clkit.runtime.worker.parent import borrow_worker
@@ -21,8 +22,11 @@ class Compiler:
     options: tuple[str, ...] = ()
 
     def build(self, program: Program) -> Built:
-        with closing(borrow_worker(self.device)) as worker:
-            return worker.build(program, self.options)
+        def once() -> Built:
+            with closing(borrow_worker(self.device)) as worker:
+                return worker.build(program, self.options)
+
+        return retried(once)
 
     def __call__(self, program: Program) -> Collection[str]:
         options = tuple(option for option in self.options if option != "-Werror")

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyopencl as cl
 
+from clkit._arguments import as_unmasked
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
-from clkit.runtime.devices.device import describe
+from clkit.runtime.builder import Builder
+from clkit.runtime.devices.device import describe, refuse_inherited_drivers
 from clkit.runtime.executor import Executor
-from clkit.runtime.joining import relayout, unused_name
-from clkit.runtime.plan import Buffer, Launch, Plan
+from clkit.runtime.plan import Buffer, Plan
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
@@ -31,6 +32,7 @@ def shared_queue(values: Iterable[object]) -> "cl.CommandQueue | None":
     arrays: list[Any] = [value for value in values if is_device_array(value)]
     if not arrays:
         return None
+    refuse_inherited_drivers()
     if any(array.context != arrays[0].context for array in arrays):
         raise ArgumentError("The pyopencl arrays belong to different contexts. Make them in one.")
     queues = [array.queue for array in arrays if array.queue is not None]
@@ -47,30 +49,14 @@ def to_host(value: Any) -> np.ndarray:
     """Any array as NumPy in this machine's byte order, without a copy where none is needed."""
     if is_device_array(value):
         return _view_of(value, _whole_memory(value))
-    array = as_array(value)
+    array = as_unmasked(value)
     return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
-
-
-def as_array(value: Any) -> np.ndarray:
-    if np.ma.is_masked(value):
-        raise ArgumentError(
-            "A masked array would be read without its mask. Pass array.filled(0), or array.data."
-        )
-    try:
-        return np.asarray(value)
-    except (TypeError, ValueError, RuntimeError) as error:
-        raise ArgumentError(f"Cannot read a {type(value).__name__} as an array: {error}") from None
 
 
 def copy_to_device(target: "Array", values: np.ndarray) -> None:
     memory = _whole_memory(target)
     _view_of(target, memory)[...] = values
     cl.enqueue_copy(shared_queue([target]), target.base_data, memory)
-
-
-def placeholder(array: "Array") -> np.ndarray:
-    """Stands for a device array while planning. It takes no memory."""
-    return np.broadcast_to(np.zeros((), array.dtype), array.shape)
 
 
 def empty_like_buffer(queue: "cl.CommandQueue", buffer: Buffer) -> "Array":
@@ -84,13 +70,11 @@ def bind(plan: Plan, queue: "cl.CommandQueue", arrays: Mapping[str, "Array"]) ->
 
     An array that is a view, or not in its buffer's layout, is rearranged by extra launches.
     """
-    used = {buffer.name for buffer in plan.buffers}
-    buffers = {buffer.name: buffer for buffer in plan.buffers}
-    bound = {}
-    before: list[Launch] = []
-    after: list[Launch] = []
+    builder, bound, after = Builder(plan.device), {}, []
+    for buffer in plan.buffers:
+        builder.declare(replace(buffer, contents=None) if buffer.name in arrays else buffer)
     for name, array in arrays.items():
-        buffer = buffers[name] = replace(buffers[name], contents=None)
+        buffer = builder[name]
         if not array.size:
             continue
         reshaped = array.shape != buffer.layout.shape
@@ -100,28 +84,24 @@ def bind(plan: Plan, queue: "cl.CommandQueue", arrays: Mapping[str, "Array"]) ->
             continue
 
         memory = Layout.plain((array.base_data.size // array.dtype.itemsize,))
-        view = Buffer(unused_name(f"{name}_view", used), "scratch", array.dtype, memory)
-        bound[view.name] = array.base_data
+        view = Buffer(builder.unused(f"{name}_view"), "scratch", array.dtype, memory)
+        bound[builder.declare(view).name] = array.base_data
         outer = _view_terms(array)
         if reshaped and not packed:  # It has no batch axis, or several: make them one.
             first = len(outer) - len(buffer.layout.shape) + 1
             batch = reduce(np.add.outer, outer[:first], np.zeros(1, int))
             outer = [batch.ravel(), *outer[first:]]
         inner = (Layout.plain(array.shape) if packed else buffer.layout).axis_offsets()
-        extra = [view]
         if buffer.role != "output":
-            tables, launch = relayout(view, buffer, outer, inner, used)
-            before.append(launch)
-            extra += tables
+            builder.rearrange(view, buffer, outer, inner)
         if buffer.role in ("output", "inout"):
-            tables, launch = relayout(buffer, view, inner, outer, used)
-            after.append(launch)
-            extra += tables
-        buffers |= {buffer.name: buffer for buffer in extra}
+            after.append((buffer, view, inner, outer))
+    builder.launches += plan.launches
+    for copy in after:
+        builder.rearrange(*copy)
 
     executor = Executor(describe(queue.device), queue)
-    launches = (*before, *plan.launches, *after)
-    executor.load(replace(plan, buffers=tuple(buffers.values()), launches=launches), bound)
+    executor.load(builder.plan(plan.name), bound)
     return executor
 
 

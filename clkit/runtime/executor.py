@@ -1,22 +1,26 @@
 """Run a plan in this process. A worker wraps the same class in a process of its own."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyopencl as cl
 
-from clkit._display import format_bytes, format_seconds
-from clkit.errors import ArgumentError, BuildError, DeviceError, KernelCrash
-from clkit.runtime.devices.device import Device
+from clkit._display import format_seconds
+from clkit.errors import DeviceError, KernelCrash
+from clkit.runtime.devices.clock import seconds_per_tick
+from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.devices.wakefulness import awake
-from clkit.runtime.grid import Size, launchable_local_size
+from clkit.runtime.grid import Size
+from clkit.runtime.limits import launchable, refuse_launch, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
 from clkit.runtime.programs import Built, build, queue_for
+from clkit.runtime.sharing import allocations
 from clkit.runtime.worker.simulator import SimulatorReport
 from clkit.source.text import Program
 
@@ -36,6 +40,7 @@ class Run:
     printed: str = ""
     _reports: tuple[SimulatorReport, ...] = ()
     label: str = ""
+    _tick: float = 1e-9  # how long the device's nanosecond really is
 
     def __repr__(self) -> str:
         return f"<Run: {format_seconds(self.seconds)}{f' [{self.label}]' if self.label else ''}>"
@@ -43,7 +48,7 @@ class Run:
 
 class _Ready(NamedTuple):
     kernel: "cl.Kernel"
-    global_size: Size
+    launch: Launch
     local_size: Size | None
 
 
@@ -51,14 +56,22 @@ class Executor:
     def __init__(
         self, device: Device, queue: "cl.CommandQueue | None" = None, *, guarded: bool = False
     ) -> None:
+        refuse_inherited_drivers()
         self.device = device
         self.queue = queue or queue_for(device)
         # The simulator checks every access itself, which spare room would prevent.
         self._guarded = guarded and device.kind != "simulator"
+        self._forget()
+
+    def _forget(self) -> None:
         self._memory: dict[str, Memory] = {}
         self._ready: list[_Ready] = []
+        self._scalars: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
         self._initial: dict[str, np.ndarray] = {}
         self._renewed: list[Buffer] = []  # before each run
+        self._shared: list[Buffer] = []
+        self._deferred: dict[str, np.ndarray] = {}  # contents, until the next run
+        self._changed: dict[str, Any] = {}  # and scalars
         self.events: list[cl.Event] = []
 
     def build(self, program: Program, options: tuple[str, ...]) -> Built:
@@ -66,6 +79,9 @@ class Executor:
 
     def load(self, plan: Plan, bound: Mapping[str, "cl.Buffer"] | None = None) -> list[str]:
         """Fill the buffers, except those `bound` to existing memory. Returns compiler warnings."""
+        if not all(launch.builtin for launch in plan.launches):
+            # A mistake should find poison and guard zones, and not another buffer's values.
+            plan = replace(plan, _shares_scratch=False)
         refuse_oversized(plan, self.device)
         bound = bound or {}
         # A built-in kernel leaves its counters as it found them, but an edited one may not.
@@ -74,22 +90,31 @@ class Executor:
                 b for b in plan.buffers if b.role == "scratch" and b.contents is not None
             ]
         with self._driver_errors(DeviceError, f"Cannot load {plan.name}"):
-            for buffer in plan.buffers:
-                if buffer.name in bound:
-                    self._memory[buffer.name] = Memory(self.queue, buffer, bound[buffer.name])
+            for first, *others in allocations(plan):
+                if first.name in bound:
+                    self._memory[first.name] = Memory(self.queue, first, bound[first.name])
                 else:
-                    allocate = GuardedMemory if self._guarded else Memory
-                    self._memory[buffer.name] = allocate(self.queue, buffer)
-                    self.write(buffer.name, buffer.packed())
+                    self._allocate(first)
+                handle = self._memory[first.name].handle
+                self._memory |= {b.name: Memory(self.queue, b, handle) for b in others}
+                self._shared += [first, *others] if others else []
             return [warning for launch in plan.launches for warning in self._prepare(launch)]
 
     def write(self, name: str, flat: np.ndarray) -> None:
-        self._memory[name].write(flat)
-        if self._memory[name].buffer.role == "inout":
-            self._initial[name] = flat.copy()
+        if self._memory[name].buffer in self._shared:
+            self._stop_sharing()
+        if self._shared:
+            self._deferred[name] = flat.copy()
+        else:
+            self._fill(name, flat)
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        self._changed |= values
 
     def read(self, name: str) -> np.ndarray:
-        return self._memory[name].read()
+        if self._memory[name].buffer in self._shared:
+            self._stop_sharing()
+        return self._deferred[name].copy() if name in self._deferred else self._memory[name].read()
 
     def reset(self) -> None:
         for name, flat in self._initial.items():
@@ -97,81 +122,115 @@ class Executor:
 
     def run(self, timeout: float | None = None) -> Run:
         """Execute and wait. Only a worker can honour `timeout`."""
-        with self._driver_errors(KernelCrash, "The launch failed"):
-            for buffer in self._renewed:
-                self.write(buffer.name, buffer.packed())
-            repeated = self.device.kind == "cpu" and bool(self.events)
-            started = time.perf_counter()
-            with awake if repeated else nullcontext():
-                self.enqueue()
-                self.queue.finish()
-            wall = time.perf_counter() - started
-            for memory in self._memory.values():
-                memory.inspect()
-            return self._timed(Run(wall, wall, ()))
+        run = self._run_once()
+        self._inspect()
+        return run
+
+    def repeat(self, timeout: float | None, seconds: float, fewest: int, most: int) -> list[Run]:
+        """Runs in a row, for timing. Nothing comes between them that a worker alone would do."""
+        runs: list[Run] = []
+        deadline = time.perf_counter() + seconds
+        while len(runs) < fewest or (len(runs) < most and time.perf_counter() < deadline):
+            self.reset()
+            runs.append(self._run_once())
+        self._inspect()
+        return runs
 
     def enqueue(self) -> None:
         """Queue every launch, and do not wait."""
         self.events = []
-        for ready in self._ready:
-            if all(ready.global_size):
-                # Waiting for the last event keeps the order on an out-of-order queue too.
-                last = self.events[-1:]
-                self.events.append(cl.enqueue_nd_range_kernel(self.queue, *ready, wait_for=last))
+        for kernel, launch, local_size in self._ready:
+            if all(launch.global_size):
+                grid = launch.global_size, local_size
+                try:
+                    # Waiting for the last event keeps the order on an out-of-order queue too.
+                    event = cl.enqueue_nd_range_kernel(
+                        self.queue, kernel, *grid, wait_for=self.events[-1:]
+                    )
+                except cl.Error as error:
+                    refuse_launch(self.device, self.queue, kernel, launch, error)
+                    raise
+                self.events.append(event)
 
     def close(self) -> None:
         with suppress(cl.Error):  # An interrupted run may still be using the host's memory.
             self.queue.finish()
-        self._memory, self._ready, self._initial, self.events = {}, [], {}, []
-        self._renewed = []
+        self._forget()
 
-    def _timed(self, run: Run) -> Run:
-        spans = [(0, 0)] * len(self.events)
+    def _run_once(self) -> Run:
+        with self._driver_errors(KernelCrash, "The launch failed"):
+            self._write_deferred()
+            for buffer in self._renewed:
+                self._fill(buffer.name, buffer.packed())
+            while self._changed:
+                name, value = self._changed.popitem()
+                for kernel, place in self._scalars[name]:
+                    kernel.set_arg(place, value.tobytes())
+            started = time.perf_counter()
+            with awake if self.device.kind == "cpu" else nullcontext():
+                self.enqueue()
+                self.queue.finish()
+            return self._timed(time.perf_counter() - started)
+
+    def _inspect(self) -> None:
+        with self._driver_errors(KernelCrash, "The launch failed"):
+            for memory in self._memory.values():
+                memory.inspect()
+
+    def _timed(self, wall: float) -> Run:
+        spans, tick = [(0, 0)] * len(self.events), 1e-9
         if self.queue.properties & cl.command_queue_properties.PROFILING_ENABLE:
             spans = [(event.profile.start, event.profile.end) for event in self.events]
-        lengths = iter((end - start) * 1e-9 for start, end in spans)
-        launches = tuple(next(lengths) if all(r.global_size) else 0.0 for r in self._ready)
-        whole = (spans[-1][1] - spans[0][0]) * 1e-9 if spans else 0.0
-        # Some drivers report zero.
-        return replace(run, seconds=whole if whole > 0 else run.seconds, launch_seconds=launches)
+            if self.device.kind != "simulator":
+                tick = seconds_per_tick(self.queue.device, queue_for(self.device).context)
+        lengths = iter((end - start) * tick for start, end in spans)
+        launches = tuple(next(lengths) if all(r.launch.global_size) else 0.0 for r in self._ready)
+        whole = (spans[-1][1] - spans[0][0]) * tick if spans else 0.0
+        return Run(whole if whole > 0 else wall, wall, launches, _tick=tick)  # Some report zero.
+
+    def _allocate(self, buffer: Buffer) -> None:
+        self._memory[buffer.name] = (GuardedMemory if self._guarded else Memory)(self.queue, buffer)
+        self._fill(buffer.name, buffer.packed())
+
+    def _fill(self, name: str, flat: np.ndarray) -> None:
+        self._memory[name].write(flat)
+        if self._memory[name].buffer.role == "inout":
+            self._initial[name] = flat.copy()
+
+    def _write_deferred(self) -> None:
+        while self._deferred:
+            self._fill(*self._deferred.popitem())
+
+    def _stop_sharing(self) -> None:
+        """Give each buffer memory of its own, and do the last run again to fill them."""
+        with self._driver_errors(DeviceError, "Cannot give each buffer its own memory"):
+            shared, self._shared = self._shared, []
+            for buffer in shared:
+                self._allocate(buffer)
+            for kernel, launch, _ in self._ready:
+                self._set_buffers(kernel, launch)
+            if self.events:
+                self.enqueue()
+                self.queue.finish()
+            self._write_deferred()
 
     def _prepare(self, launch: Launch) -> list[str]:
-        compiled, built = build(self.queue, launch._program, launch.options, quiet=launch.builtin)
-        if launch.entry not in built.kernels:
-            raise BuildError(
-                f"{launch.source.name} must define the kernel {launch.entry}, but it has "
-                f"{', '.join(built.kernels) or 'no kernel under these defines'}."
-            )
-        limits = built.kernels[launch.entry]
-        local_size = launchable_local_size(
-            launch.entry, launch.global_size, launch.local_size, limits, self.device
-        )
-        needed = limits.local_memory + sum(
-            argument.nbytes for argument in launch.arguments if isinstance(argument, Local)
-        )
-        # NVIDIA's compiler judges declared arrays itself, and allows more than its driver reports.
-        judged = self.device._is_nvidia and needed == limits.local_memory
-        if needed > self.device.local_memory and not judged:
-            raise ArgumentError(
-                f"{launch.entry} needs {needed:,} bytes of local memory, but {self.device} has "
-                f"{self.device.local_memory:,}. Use smaller tiles."
-            )
+        kernel, local_size, warnings = launchable(self.device, self.queue, launch)
+        self._set_buffers(kernel, launch)
+        for place, argument in enumerate(launch.arguments):
+            if isinstance(argument, Local):
+                kernel.set_arg(place, cl.LocalMemory(argument.nbytes))
+            elif not isinstance(argument, str):
+                kernel.set_arg(place, argument.tobytes())
+        for place, parameter in launch._scalars.items():
+            self._scalars[parameter.name].append((kernel, place))
+        self._ready.append(_Ready(kernel, launch, local_size))
+        return warnings
 
-        kernel = cl.Kernel(compiled, launch.entry)
-        if kernel.num_args != len(launch.arguments):
-            raise ArgumentError(
-                f"{launch.entry} takes {kernel.num_args} arguments, but the plan passes "
-                f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
-            )
+    def _set_buffers(self, kernel: "cl.Kernel", launch: Launch) -> None:
         for place, argument in enumerate(launch.arguments):
             if isinstance(argument, str):
                 kernel.set_arg(place, self._memory[argument].handle)
-            elif isinstance(argument, Local):
-                kernel.set_arg(place, cl.LocalMemory(argument.nbytes))
-            else:
-                kernel.set_arg(place, argument.tobytes())
-        self._ready.append(_Ready(kernel, launch.global_size, local_size))
-        return built.warnings
 
     @contextmanager
     def _driver_errors(self, kind: type[Exception], what: str) -> Iterator[None]:
@@ -179,18 +238,3 @@ class Executor:
             yield
         except cl.Error as error:
             raise kind(f"{what} on {self.device}: {error}.") from None
-
-
-def refuse_oversized(plan: Plan, device: Device) -> None:
-    for buffer in plan.buffers:
-        if buffer.nbytes > device.max_buffer:
-            raise DeviceError(
-                f"{plan.name} needs {format_bytes(buffer.nbytes)} for `{buffer.name}`, but the "
-                f"largest buffer on {device} is {format_bytes(device.max_buffer)}. Split the work."
-            )
-    total = sum(buffer.nbytes for buffer in plan.buffers)
-    if total > device.global_memory:
-        raise DeviceError(
-            f"{plan.name} needs {format_bytes(total)} in all, but {device} has "
-            f"{format_bytes(device.global_memory)}. Split the work."
-        )

@@ -10,10 +10,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from clkit.errors import ArgumentError, BuildError
+from clkit.errors import ArgumentError, BuildError, MissingArgument
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
+from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device, describe
 from clkit.runtime.devices.selection import current_device, resolve
 from clkit.runtime.executor import Run
@@ -102,7 +103,7 @@ class Kernel:
     def __call__(
         self,
         *arguments: Any,
-        global_size: Any,
+        global_size: Any = None,
         local_size: Any = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         layouts: Layouts | None = None,
@@ -119,22 +120,22 @@ class Kernel:
         binding = _bound(call, on_device)
         plan = self._plan(binding, device, call, timeout)
 
-        if on_device:
-            arrays = {name: a for name, a in binding.targets.items() if is_device_array(a)}
-            with closing(bind(plan, queue, arrays)) as executor:
-                run = executor.run()
-                memory = {name: executor.read(name) for name in binding.targets.keys() - arrays}
-        else:
+        def once() -> tuple[Run, dict[str, Any]]:
+            if on_device:
+                arrays = {name: a for name, a in binding.targets.items() if is_device_array(a)}
+                with closing(bind(plan, queue, arrays)) as bound:
+                    return bound.run(), {n: bound.read(n) for n in binding.targets.keys() - arrays}
             with plan.load(isolated=isolated) as loaded:
-                run = loaded.run()
-                memory = {name: loaded.read(name, packed=True) for name in binding.targets}
+                return loaded.run(), {n: loaded.read(n, packed=True) for n in binding.targets}
+
+        run, memory = retried(once)
         binding.write_back(memory)
         return replace(run, label=label(self._features(plan.launches[0].source)))
 
     def plan(
         self,
         *arguments: Any,
-        global_size: Any,
+        global_size: Any = None,
         local_size: Any = None,
         layouts: Layouts | None = None,
         flops: float | None = None,
@@ -154,6 +155,11 @@ class Kernel:
     def _call(
         self, device: Device, arguments: Any, layouts: Any, global_size: Any, local_size: Any
     ) -> Call:
+        if global_size is None:
+            raise MissingArgument(
+                f"{self.name} needs global_size=, the number of work-items to run. For one to each "
+                "element of an array, pass global_size=array.size."
+            )
         whole = as_size("global_size", global_size, 0)
         group = None if local_size is None else as_size("local_size", local_size, 1)
         call = Call(self.name, self._parameters(device), arguments, layouts or {}, whole, group)
@@ -168,7 +174,9 @@ class Kernel:
         if isinstance(source, Port):
             source, group, notes = source.launched(replace(call, local_size=group), self._defines)
         arguments, how = tuple(binding.arguments), label(self._features(source))
-        launch = Launch(source, self.name, arguments, whole, group, self._defines, self._options)
+        settings = self._defines, self._options
+        declared = dict(enumerate(call.parameters))
+        launch = Launch(source, self.name, arguments, whole, group, *settings, _parameters=declared)
         return Plan(
             tuple(binding.buffers.values()),
             (launch,),

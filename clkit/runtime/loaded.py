@@ -1,20 +1,37 @@
 """A plan on a device, ready to run as often as you like."""
 
 import numbers
+import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from clkit.errors import ArgumentError, BuildWarning, DeviceError, Error, KernelCrash, KernelTimeout
-from clkit.runtime.arguments import check_edited_launch
+from clkit._arguments import ByName
+from clkit.errors import (
+    ArgumentError,
+    BuildWarning,
+    DeviceError,
+    DeviceWarning,
+    Error,
+    KernelCrash,
+    KernelTimeout,
+)
+from clkit.runtime.arguments import as_value, check_edited_launch
 from clkit.runtime.device_arrays import to_host
-from clkit.runtime.devices.device import Device
-from clkit.runtime.executor import Executor, Run, refuse_oversized
+from clkit.runtime.devices.caches import damaged_files
+from clkit.runtime.devices.device import FORK_ADVICE, Device, has_inherited_drivers
+from clkit.runtime.executor import Executor, Run
+from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
 from clkit.runtime.worker.parent import Worker, borrow_worker
+from clkit.source.signatures import Parameter
+
+_odd_clocks: set[Device] = set()
 
 
 class Loaded:
@@ -31,10 +48,11 @@ class Loaded:
         self._timeout = checked_timeout(plan.timeout)
         if isolated is None:
             builtin = all(launch.builtin for launch in plan.launches)
-            isolated = not builtin or device.kind == "simulator"  # drivers.py says why
+            isolated = not (builtin and is_safe_here(device))
             if builtin:  # It ends, however slowly it is simulated.
                 self._timeout = None
         self.plan, self.device, self.isolated = plan, device, isolated
+        self._owner = os.getpid()
         refuse_oversized(plan, device)
         runner = borrow_worker(device, _environment) if isolated else Executor(device)
         self._runner: Executor | Worker | None = runner
@@ -70,11 +88,42 @@ class Loaded:
                 print(runner.printed, end="")
 
     def _run_quietly(self) -> Run:
+        with self._closed_on_failure():
+            return self._checked_clock(self._open().run(self._timeout))
+
+    def _repeat(self, seconds: float, fewest: int, most: int) -> list[Run]:
+        with self._closed_on_failure():
+            return self._open().repeat(self._timeout, seconds, fewest, most)
+
+    @contextmanager
+    def _closed_on_failure(self) -> Iterator[None]:
         try:
-            return self._open().run(self._timeout)
+            yield
         except (KernelCrash, KernelTimeout, KeyboardInterrupt):
             self.close()
             raise
+
+    def _checked_clock(self, run: Run) -> Run:
+        if run._tick != 1e-9 and self.device not in _odd_clocks:
+            _odd_clocks.add(self.device)
+            warnings.warn(
+                f"A nanosecond on the clock of {self.device} lasts {run._tick * 1e9:.3g} on the "
+                "host's. Its times are multiplied by that.",
+                DeviceWarning,
+                stacklevel=4,
+            )
+        return run
+
+    def set(self, /, **scalars: Any) -> None:
+        """Change some of `plan.scalars` for the runs that follow. Nothing is built or copied."""
+        values = {name: as_value(self._scalars[name], value) for name, value in scalars.items()}
+        self._open().set(values)
+
+    @cached_property
+    def _scalars(self) -> dict[str, Parameter]:
+        return ByName(
+            (p.name, p) for launch in self.plan.launches for p in launch._scalars.values()
+        )
 
     def write(self, name: str, array: Any) -> None:
         """Replace a buffer's contents with a logical array of its shape and dtype."""
@@ -104,6 +153,8 @@ class Loaded:
         self._open().reset()
 
     def close(self) -> None:
+        if os.getpid() != self._owner:
+            return  # It is the parent's to close.
         runner, self._runner = self._runner, None
         if runner is not None:
             runner.close()
@@ -118,9 +169,16 @@ class Loaded:
         return f"<Loaded {self.plan.name}{'' if self._runner else ', closed'}>"
 
     def _open(self) -> Executor | Worker:
+        if os.getpid() != self._owner:
+            raise DeviceError(f"{self.plan.name} was loaded by another process. {FORK_ADVICE}")
         if self._runner is None:
             raise Error(f"{self.plan.name} was closed, or its last run failed. Load it again.")
         return self._runner
+
+
+def is_safe_here(device: Device) -> bool:
+    """Whether a built-in kernel can run in this process. drivers.py and caches.py say why not."""
+    return not (device.kind == "simulator" or has_inherited_drivers() or damaged_files())
 
 
 def checked_timeout(timeout: object) -> float | None:

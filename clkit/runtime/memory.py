@@ -19,7 +19,7 @@ class Memory:
         self, queue: "cl.CommandQueue", buffer: Buffer, handle: "cl.Buffer | None" = None
     ) -> None:
         self.queue, self.buffer = queue, buffer
-        self.handle = _allocate(queue, buffer) if handle is None else handle
+        self.handle = _allocate(queue, buffer.name, buffer.nbytes) if handle is None else handle
 
     def write(self, flat: np.ndarray) -> None:
         if flat.size:
@@ -35,14 +35,14 @@ class Memory:
         """Raise if a kernel has written nearby. Without guard zones there is no telling."""
 
 
-def _allocate(queue: "cl.CommandQueue", buffer: Buffer) -> "cl.Buffer":
-    flags, size = cl.mem_flags.READ_WRITE, max(buffer.nbytes, 1)  # OpenCL has no empty buffers.
+def _allocate(queue: "cl.CommandQueue", name: str, nbytes: int) -> "cl.Buffer":
+    flags, size = cl.mem_flags.READ_WRITE, max(nbytes, 1)  # OpenCL has no empty buffers.
     if queue.device.type != cl.device_type.CPU or size < _HUGE_PAGE // 4:
         return cl.Buffer(queue.context, flags, size)
     # NumPy asks the system for huge pages, and drivers do not. With small ones, a kernel that
     # strides through a large tensor spends much of its time looking pages up.
     room = np.empty(size + 3 * _HUGE_PAGE, np.uint8)
-    stagger = zlib.crc32(buffer.name.encode()) % 512 * 128  # so that buffers use different sets
+    stagger = zlib.crc32(name.encode()) % 512 * 128  # so that buffers use different sets
     start = -room.ctypes.data % _HUGE_PAGE + stagger
     return cl.Buffer(queue.context, flags | cl.mem_flags.USE_HOST_PTR, hostbuf=room[start:][:size])
 
@@ -52,7 +52,7 @@ class GuardedMemory(Memory):
 
     def __init__(self, queue: "cl.CommandQueue", buffer: Buffer) -> None:
         flags = cl.mem_flags.READ_WRITE
-        self._whole = cl.Buffer(queue.context, flags, buffer.nbytes + 2 * GUARD_BYTES)
+        self._whole = _allocate(queue, buffer.name, buffer.nbytes + 2 * GUARD_BYTES)
         inside = self._whole.get_sub_region(GUARD_BYTES, max(buffer.nbytes, 1), flags)
         super().__init__(queue, buffer, inside)
         self._starts = {"before the start": 0, "past the end": GUARD_BYTES + buffer.nbytes}

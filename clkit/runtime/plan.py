@@ -3,18 +3,21 @@
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, InitVar, dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
+from clkit._arguments import ByName
 from clkit._display import format_bytes, format_shape, html_table, text_table
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
+from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device
 from clkit.source.lexing import blank_comments
+from clkit.source.signatures import Parameter
 from clkit.source.text import Program, Source
 
 if TYPE_CHECKING:
@@ -48,6 +51,15 @@ class Local:
 
 # A buffer's name, local memory, or a value that has the parameter's exact type.
 Argument = str | Local | np.generic | np.ndarray
+
+
+def typed(value: Any) -> Any:
+    """Python's own numbers become an int or a float. Any other argument keeps its type."""
+    if isinstance(value, np.generic) or not isinstance(value, int | float):
+        return value
+    if isinstance(value, int) and not -(2**31) <= value < 2**31:
+        raise ArgumentError(f"{value:,} does not fit in an int. Give its type: np.int64({value}).")
+    return np.float32(value) if isinstance(value, float) else np.int32(value)
 
 
 def poison(dtype: np.dtype) -> np.ndarray:
@@ -112,6 +124,18 @@ class Launch:
     _: KW_ONLY
     builtin: bool = False  # clkit's own source, which is trusted to run in this process
     _original: Source | None = None  # what an edit replaced
+    _parameters: Mapping[int, Parameter] = field(default_factory=dict)  # by place, where known
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "arguments", tuple(map(typed, self.arguments)))
+
+    @property
+    def _buffers(self) -> list[str]:
+        return [argument for argument in self.arguments if isinstance(argument, str)]
+
+    @property
+    def _scalars(self) -> dict[int, Parameter]:
+        return {place: p for place, p in self._parameters.items() if p.space == "private"}
 
     @cached_property
     def _program(self) -> Program:
@@ -132,9 +156,11 @@ class Expected(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
-    """Everything needed to run some kernels, and no device object: it can be pickled.
+    """Everything needed to run some kernels, and no device object.
 
-    `flops` counts the operations of the direct method and `bytes` the least possible traffic.
+    It can be pickled for another process, but a pickle is not a stored format. `flops` counts the
+    operations of the direct method, `executed_flops` those that Winograd does in their place (None
+    if there is no such saving), and `bytes` the least possible traffic.
     `notes` say what was chosen for this device. `timeout` limits a run in the worker.
     """
 
@@ -144,32 +170,43 @@ class Plan:
     _: KW_ONLY
     name: str = "plan"
     flops: float | None = None
+    executed_flops: float | None = None
     bytes: int | None = None
     notes: tuple[str, ...] = ()
     timeout: float | None = DEFAULT_TIMEOUT
     _expect: Callable[[], Expected] | None = None
     _result_shape: tuple[int, ...] | None = None  # if the output is to be reshaped
     _aliases: Mapping[str, str] = field(default_factory=dict)  # parameters that share a buffer
+    _shares_scratch: bool = False  # Scratch buffers take turns in memory: see sharing.py.
+    _is_checked: InitVar[bool] = False
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, _is_checked: bool) -> None:
         if self.flops is not None and not (isinstance(self.flops, Real) and self.flops >= 0):
             raise ArgumentError(f"flops is {self.flops!r}; give a count of operations, or None.")
-        for launch in self.launches:
-            for argument in launch.arguments:
-                if isinstance(argument, str):
-                    self.buffer(argument)
+        for launch in () if _is_checked else self.launches:
+            for name in launch._buffers:
+                self.buffer(name)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Buffer]:
+        return {buffer.name: buffer for buffer in reversed(self.buffers)}
 
     def buffer(self, name: str) -> Buffer:
-        for buffer in self.buffers:
-            if buffer.name == self._aliases.get(name, name):
-                return buffer
+        if buffer := self._by_name.get(self._aliases.get(name, name)):
+            return buffer
         names = ", ".join(buffer.name for buffer in self.buffers)
         raise ArgumentError(f"{self.name} has no buffer {name!r}. Its buffers are: {names}.")
 
     @property
+    def scalars(self) -> dict[str, Any]:
+        """The arguments that `Loaded.set` can change, by name, with their first values."""
+        places = ((launch, *pair) for launch in self.launches for pair in launch._scalars.items())
+        return ByName((p.name, launch.arguments[place]) for launch, place, p in places)
+
+    @property
     def sources(self) -> dict[str, str]:
         """The text of each launch's file, by entry name."""
-        return {launch.entry: launch.source.text for launch in self.launches}
+        return ByName((launch.entry, launch.source.text) for launch in self.launches)
 
     @property
     def source(self) -> str:
@@ -216,7 +253,7 @@ class Plan:
 
         The names default to this plan's only output and the other's first input.
         """
-        from clkit.runtime.joining import join
+        from clkit.runtime.builder import join
 
         return join(self, following, output, input)
 
@@ -232,9 +269,13 @@ class Plan:
 
     def run(self, device: Any = None, *, isolated: bool | None = None) -> Any:
         """Load, run once, and return the result."""
-        with self.load(device, isolated=isolated) as loaded:
-            loaded.run()
-            return loaded.result()
+
+        def once() -> Any:
+            with self.load(device, isolated=isolated) as loaded:
+                loaded.run()
+                return loaded.result()
+
+        return retried(once)
 
     def _tables(self) -> list[tuple[list[str], list[list[object]]]]:
         buffers: list[list[object]] = [

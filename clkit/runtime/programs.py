@@ -1,7 +1,6 @@
 """Contexts and built programs, kept for the life of the process."""
 
 import hashlib
-import math
 import re
 import uuid
 from functools import cache, lru_cache
@@ -97,8 +96,8 @@ def _limits(kernel: "cl.Kernel", device: "cl.Device") -> Limits:
     info = cl.kernel_work_group_info
     required = tuple(kernel.get_work_group_info(info.COMPILE_WORK_GROUP_SIZE, device))
     largest = kernel.get_work_group_info(info.WORK_GROUP_SIZE, device)
-    if device.platform.name == NVIDIA:  # It reports 256 even if it compiled for more.
-        largest = max(largest, math.prod(required))
+    if device.platform.name == NVIDIA:  # It reports 256 for any kernel, so the launch decides.
+        largest = device.max_work_group_size
     return Limits(
         largest,
         required if any(required) else None,

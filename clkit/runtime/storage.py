@@ -2,11 +2,11 @@
 
 import json
 import os
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
+from clkit._folders import replacing
 from clkit.errors import ArgumentError
 
 T = TypeVar("T")
@@ -18,14 +18,10 @@ def save(path: PathLike, kind: str, version: int, contents: Mapping[str, Any]) -
     target = Path(path).expanduser()
     document = {"format": kind, "version": version, **contents}
     text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
-    partial = target.parent / f".{target.name}.{uuid.uuid4().hex}"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with replacing(target) as partial:
             partial.write_text(text + "\n", encoding="utf-8")
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
     except OSError as error:
         raise ArgumentError(
             f"Cannot write {target}: {error.strerror}. Pick another path."

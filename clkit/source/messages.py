@@ -1,8 +1,9 @@
 """Rewrite a compiler's log so that it points at the lines that people wrote."""
 
 import re
+from collections.abc import Iterator
 
-from clkit.source.lexing import foreign_characters, visible
+from clkit.source.lexing import blank_comments, foreign_characters, visible
 from clkit.source.text import Line, Program
 
 MAX_MESSAGES = 20
@@ -14,6 +15,7 @@ _MESSAGE = re.compile(
     rf"(?:(?P<after>{_SEVERITY}): )?(?P<text>.*)$",
     re.MULTILINE,
 )
+_MISSING = re.compile(r"(?:Cannot find symbol |Unresolved extern function ')(?:_Z(\d+))?(\w+)")
 _HALF_ADVICE = (
     "Without cl_khr_fp16, half is for storage only: read it with vload_half, compute in float, "
     "and write it with vstore_half. Or pass emulate='half' to run it as it is."
@@ -50,6 +52,16 @@ def compiler_messages(log: str, program: Program) -> list[str]:
     return messages
 
 
+def _missing_functions(log: str, program: Program) -> Iterator[str]:
+    """A linker names no line, and mangles an overloaded name: _Z, its length, itself, its types."""
+    rows = blank_comments(program.text, strings=True).split("\n")
+    symbols = _MISSING.findall(log)
+    for name in dict.fromkeys(name[: int(length)] if length else name for length, name in symbols):
+        text = f"error: neither the source nor this device's library defines the function {name}"
+        uses = [n for n, row in enumerate(rows, start=1) if re.search(rf"\b{name}\s*\(", row)]
+        yield quote(program.origin(uses[-1]), text) if uses else text
+
+
 def explain_failure(log: str, program: Program) -> str:
     """The likeliest causes first, then what the compiler said."""
     parts = [
@@ -59,7 +71,7 @@ def explain_failure(log: str, program: Program) -> str:
     messages = compiler_messages(log, program)
     parts += messages
     if not any(": error: " in text or ": fatal error: " in text for text in messages):
-        parts.append(log.strip())  # A linker names no line.
+        parts += [*_missing_functions(log, program)] or [log.strip()]
     if "half" in log and re.search("cl_khr_fp16|not allowed", log):
         parts.append(_HALF_ADVICE)
     return "\n".join(parts)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clkit._arguments import ByName
 from clkit._display import Table, Tabular
 from clkit.runtime.plan import Buffer, Plan
 from clkit.tracing.cells import elements
@@ -41,7 +42,7 @@ class BufferCoverage:
         return "<Coverage of {}: read {}, written {}>".format(self.name, *self._summaries())
 
 
-class Coverage(Tabular, dict[str, BufferCoverage]):
+class Coverage(Tabular, ByName[BufferCoverage]):
     """The coverage of each of a plan's buffers, by name."""
 
     def _table(self) -> Table:

@@ -4,7 +4,7 @@ import argparse
 import json
 from dataclasses import replace
 from itertools import groupby
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, patch
 
 import numpy as np
 import pytest
@@ -272,9 +272,10 @@ def test_the_results_that_ship_are_whole():
 
 def command(*words, **suites):
     parser = argparse.ArgumentParser()
-    commands.add_commands(parser.add_subparsers(), suites)
+    commands.add_commands(parser.add_subparsers())
     arguments = parser.parse_args(["bench", *map(str, words)])
-    return arguments.run(arguments)
+    with patch.dict(SUITES, suites):
+        return arguments.run(arguments)
 
 
 def test_the_command_writes_results_and_plots_and_overwrites_none(run, tmp_path, capsys):

@@ -10,7 +10,6 @@ import pytest
 
 import clkit
 from clkit import Measurement, Roofline, Sweep, ops
-from clkit.measuring.counting import executed_flops
 from clkit.measuring.measure import median_interval
 from clkit.runtime.executor import Executor
 from clkit.viz import style
@@ -91,14 +90,18 @@ def test_winograd_executes_36_products_for_each_tile_even_a_ragged_one(side, til
     layer = ops.conv2d.example(batch=1, channels=3, filters=5, height=side, width=side)
     plan = ops.conv2d.plan(**layer, variant="winograd", tile=4)
     assert plan.flops == 2 * 3 * 5 * side * side * 9
-    assert executed_flops(plan) == pytest.approx(2 * 3 * 5 * tiles * 36)
-    assert executed_flops(ops.conv2d.plan(**layer, variant="naive")) == plan.flops
+    assert plan.executed_flops == 2 * 3 * 5 * tiles * 36
+    renamed = clkit.measure(replace(plan, name="mine"), repeats=1)
+    assert (renamed.flops, renamed.executed_flops) == (plan.flops, plan.executed_flops)
+    pooling = ops.max_pool2d.plan(plan.reference().astype("f4"), 1, variant="naive")
+    assert plan.then(pooling).executed_flops == plan.executed_flops + pooling.flops
+    assert clkit.measure(ops.conv2d.plan(**layer, variant="naive")).executed_flops == plan.flops
 
 
 def test_the_default_convolution_is_counted_as_winograd():
     layer = ops.conv2d.example(batch=2, channels=64, filters=64, height=56, width=56)
     plan = ops.conv2d.plan(**layer)
-    assert plan.flops / 6 < executed_flops(plan) < plan.flops / 2
+    assert plan.flops / 6 < plan.executed_flops < plan.flops / 2
 
 
 @pytest.fixture(scope="module")
@@ -195,6 +198,6 @@ def test_a_roofline_refuses_what_it_cannot_place(swept, change, message):
 )
 def test_a_time_covers_every_launch_or_is_the_hosts_if_the_driver_says_zero(device, spans, seconds):
     executor = Executor(device)
-    executor._ready = [SimpleNamespace(global_size=(1,))] * len(spans)
+    executor._ready = [SimpleNamespace(launch=SimpleNamespace(global_size=(1,)))] * len(spans)
     executor.events = [SimpleNamespace(profile=SimpleNamespace(start=a, end=b)) for a, b in spans]
-    assert executor._timed(clkit.Run(0.5, 0.5, ())).seconds == pytest.approx(seconds)
+    assert executor._timed(0.5).seconds == pytest.approx(seconds)

@@ -113,6 +113,11 @@ def imitating(device, kind, **traits):
     return replace(device, kind=kind, **traits)
 
 
+def untried_plan(op, arguments, device, variant="tuned", **options):
+    """What a planner makes for an imitated device, before any trial of its build or its PTX."""
+    return op.variants[variant]._planner(op._problem(**arguments), device, **options)
+
+
 def _pick(rng, choices):
     return choices[rng.integers(len(choices))]
 

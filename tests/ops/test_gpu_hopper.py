@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from ops.cases import assert_close, imitating
+from ops.cases import assert_close, imitating, untried_plan
 from ops.hopper import one_unit, pointwise, tiled, winograd
 
 import clkit
@@ -120,4 +120,4 @@ def test_they_are_the_default_on_hopper_alone(device, op, dtype, sizes, ours, ot
         ((10, 0), None, other),
     ):
         gpu = imitating(device, "gpu", _compute_capability=capability)
-        assert f"{op.name}_{entry}" in op.plan(**arguments, block=block, device=gpu).sources
+        assert f"{op.name}_{entry}" in untried_plan(op, arguments, gpu, block=block).sources

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ops.cases import assert_close, cases, every_variant, imitating, supported
+from ops.cases import assert_close, cases, every_variant, imitating, supported, untried_plan
 from ops.hopper import small_plans
 
 from clkit import Loaded, ops
@@ -50,7 +50,7 @@ def without_tensor_cores(simulator):
     """The tensor-core kernels, with portable code in place of their instructions."""
     device = imitating(simulator, "gpu", _compute_capability=(9, 0))
     for settings in (POINTWISE | {"channels": 100, "batch": 1}, {"stride": 2}):
-        plan = ops.conv1x1.plan(**ops.conv1x1.example(0, "float16", **settings), device=device)
+        plan = untried_plan(ops.conv1x1, ops.conv1x1.example(0, "float16", **settings), device)
         launches = (
             replace(one, defines=one.defines | {"TENSOR_CORES": 0}) for one in plan.launches
         )

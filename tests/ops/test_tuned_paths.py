@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from ops.cases import assert_close, assert_right, imitating
+from ops.cases import assert_close, assert_right, imitating, untried_plan
 
 import clkit
 from clkit import ops
@@ -41,7 +41,7 @@ def test_tensor_cores_are_chosen_only_where_they_exist(device):
     arguments = ops.conv1x1.example(0, "float16")
     for capability, chosen in ((7, 5), False), ((8, 6), True):
         gpu = replace(imitating(device, "gpu"), _compute_capability=capability)
-        assert ("conv1x1_gpu_half" in ops.conv1x1.plan(**arguments, device=gpu).sources) == chosen
+        assert ("conv1x1_gpu_half" in untried_plan(ops.conv1x1, arguments, gpu).sources) == chosen
 
 
 @pytest.mark.parametrize("rounding", ["half_away", "half_even"])

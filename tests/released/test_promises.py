@@ -39,8 +39,15 @@ def holds(now, then):
     return now == pytest.approx(then, rel=1e-5) if isinstance(then, float) else now == then
 
 
+def _is_like(one, other):
+    return other is not None and one.split()[:2] == other.split()[:2]
+
+
 def breaks(now, then):
     """The parameters that would make an old call fail, or mean something else."""
+    # A parameter that was required may gain a default.
+    relaxed = {p.split()[0]: p for p in then if p.endswith(" required")}
+    now = [relaxed[p.split()[0]] if _is_like(p, relaxed.get(p.split()[0])) else p for p in now]
     positional = [[p for p in side if "POSITIONAL" in p] for side in (now, then)]
     moved = [old for new, old in zip(*positional, strict=False) if new != old]
     added = [p for p in now if p not in then and p.endswith("required") and " VAR_" not in p]

@@ -1,27 +1,31 @@
-"""PoCL's threads are pinned only where that cannot crowd them onto some of the cores."""
+"""Importing clkit changes nothing for others, and PoCL's threads are pinned all the same."""
 
+import json
 import os
+import subprocess
 import sys
 
 import pytest
 
-from clkit.runtime.devices.drivers import spread_pocl_threads
+CODE = """
+import json, os
+before = dict(os.environ)
+import clkit
+device = clkit.current_device()
+assert clkit.ops.matmul([[2]], [[3]], variant="naive") == 6
+assert dict(os.environ) == before
+threads = [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
+print(json.dumps(sorted(min(cores) for cores in threads if cores != os.sched_getaffinity(0))))
+"""
 
 
-@pytest.mark.parametrize(
-    ("allowed", "environment", "pinned"),
-    [
-        (4, {}, "1"),
-        (2, {}, None),
-        (4, {"POCL_AFFINITY": "0"}, "0"),
-        (4, {"POCL_MAX_PTHREAD_COUNT": "1"}, None),
-    ],
-)
-def test_pinning(monkeypatch, allowed, environment, pinned):
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "linux")
-        patch.setattr(os, "environ", settings := dict(environment))
-        patch.setattr(os, "cpu_count", lambda: 4)
-        patch.setattr(os, "sched_getaffinity", lambda _: set(range(allowed)), raising=False)
-        spread_pocl_threads()
-    assert settings.get("POCL_AFFINITY") == pinned
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists a process's threads.")
+@pytest.mark.parametrize("setting", [{}, {"POCL_AFFINITY": "0"}], ids=["default", "turned off"])
+def test_pinning_leaves_the_environment_alone(device, setting):
+    environment = {n: v for n, v in os.environ.items() if n != "POCL_AFFINITY"} | setting
+    output = subprocess.check_output(
+        [sys.executable, "-c", CODE], env=environment | {"CLKIT_SPIN": "0"}
+    )
+    cores = sorted(os.sched_getaffinity(0))
+    pins = device._is_pocl and not setting and device.compute_units == len(cores) > 1
+    assert json.loads(output) == (cores if pins else [])

@@ -4,6 +4,7 @@ import gc
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -122,7 +123,8 @@ def test_only_damaged_files_are_removed(tmp_path, monkeypatch, device):
             path.write_bytes(contents)
             whole += [path] * (contents == data)
     monkeypatch.setenv("POCL_CACHE_DIR", str(tmp_path))
-    caches.remove_damaged_files.__wrapped__()
+    monkeypatch.setattr(caches, "damaged_files", cache(caches.damaged_files.__wrapped__))
+    caches.repair()
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(whole)
 
 

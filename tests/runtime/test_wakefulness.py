@@ -102,11 +102,8 @@ def test_it_can_be_turned_off(monkeypatch):
     assert not wakefulness.Wakefulness()._allowed
 
 
-def test_only_a_repeated_run_on_a_cpu_keeps_cores_awake(monkeypatch, device):
+def test_a_users_call_keeps_cores_awake_as_the_benchmarks_runs_do(monkeypatch, device):
     awake = wakefulness.Wakefulness()
     monkeypatch.setattr(executor, "awake", awake)
-    with ops.matmul.plan(**ops.matmul.example(), variant="naive").load() as loaded:
-        loaded.run()
-        assert not awake._deadline
-        loaded.run()
-        assert bool(awake._deadline) == (device.kind == "cpu")
+    ops.matmul(**ops.matmul.example(), variant="naive")
+    assert bool(awake._deadline) == (device.kind == "cpu")

@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from ops.cases import imitating
+from ops.cases import imitating, untried_plan
 from ops.hopper import small_plans
 
 import clkit
@@ -42,7 +42,7 @@ def operation_plans(op):
     for sizes, dtype, variant, machine in product(SIZES, op.dtypes, op.variants, machines):
         if sizes.keys() <= op.sizes.keys():
             with suppress(clkit.Unsupported):  # such as Winograd with a stride
-                plan = op.plan(**op.example(0, dtype, **sizes), variant=variant, device=machine)
+                plan = untried_plan(op, op.example(0, dtype, **sizes), machine, variant)
                 yield replace(plan, launches=tuple(map(portable_twin, plan.launches)))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode, v4
 
+from clkit._folders import replacing
 from clkit.course.exercises.exercise import Exercise, describe_sizes, find
 from clkit.course.exercises.verdicts import not_attempted
 from clkit.errors import ArgumentError
@@ -39,7 +40,8 @@ def refresh(path: str | os.PathLike[str]) -> bool:
     rewrite(notebook)
     after = nbformat.writes(notebook)
     if after != before:
-        Path(path).write_text(after + "\n", "utf-8")
+        with replacing(Path(path)) as partial:
+            partial.write_text(after + "\n", "utf-8")
     return after != before
 
 

@@ -4,9 +4,12 @@ import csv
 import math
 import unicodedata
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TextIO
 
+from clkit._folders import replacing
 from clkit.course.exercises.exercise import catalogue
 from clkit.course.grading.examiner import OUT_OF_TIME, Answer, examine
 from clkit.course.grading.submissions import Submission, find_submissions, read_submission
@@ -30,7 +33,7 @@ class Grade:
 def write_grades(
     paths: Sequence[Path], output: Path, seconds: float, *, overwrite: bool = False
 ) -> Iterator[Grade]:
-    """Grade each notebook in turn. Its row is in the file by the time that it is yielded."""
+    """Grade each notebook in turn. A new file grows by a row; an old one stays until the end."""
     if not (math.isfinite(seconds) and seconds > 0):
         raise ArgumentError(f"--timeout is {seconds:g}; give a number of seconds above 0.")
     if output.suffix.lower() == ".ipynb":
@@ -39,15 +42,7 @@ def write_grades(
     current_device()  # With no device, stop here: everyone would seem to have failed.
 
     known: dict[Answer, str] = {}
-    try:
-        # Excel reads UTF-8 only after a byte-order mark. A file's name need not be valid text.
-        mode = "w" if overwrite else "x"
-        file = output.open(mode, encoding="utf-8-sig", errors="backslashreplace", newline="")
-    except FileExistsError:
-        raise ArgumentError(f"{output} exists. Pass --overwrite, or another --output.") from None
-    except OSError as error:
-        raise ArgumentError(f"Cannot write {output}: {error.strerror}.") from None
-    with file:
+    with _grades_file(output, overwrite) as file:
         table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         table.writerow(["student", "notebook", "passed", "note", *catalogue()])
         for path, relative in found:
@@ -57,6 +52,22 @@ def write_grades(
             table.writerow([*who, grade.passed, _as_text(grade.note), *reasons])
             file.flush()
             yield grade
+
+
+@contextmanager
+def _grades_file(output: Path, overwrite: bool) -> Iterator[TextIO]:
+    try:
+        # Excel reads UTF-8 only after a byte-order mark. A file's name need not be valid text.
+        text: Any = {"encoding": "utf-8-sig", "errors": "backslashreplace", "newline": ""}
+        with (
+            replacing(output) if overwrite and output.is_file() else nullcontext(output) as path,
+            path.open("w" if overwrite else "x", **text) as file,
+        ):
+            yield file
+    except FileExistsError:
+        raise ArgumentError(f"{output} exists. Pass --overwrite, or another --output.") from None
+    except OSError as error:
+        raise ArgumentError(f"Cannot write {output}: {error.strerror}.") from None
 
 
 def _grade(submission: Submission, seconds: float, known: dict[Answer, str]) -> Grade:

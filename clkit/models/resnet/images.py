@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from clkit._arguments import as_unmasked
 from clkit.errors import ArgumentError
 from clkit.models.resnet.layers import SIDE
-from clkit.runtime.device_arrays import as_array
 
 _KEPT = 0.95  # of the shorter side
+_DEEP = (("I", "PPM"), ("I", "PNG"))  # Pillow opens these 16-bit files as 32-bit integers.
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's colours
 
 
@@ -36,12 +37,22 @@ def _image(photograph: Any) -> Image.Image:
         except (OSError, Image.DecompressionBombError) as error:
             raise ArgumentError(f"Cannot read the photograph {photograph}: {error}") from None
     if not isinstance(photograph, Image.Image):
-        photograph = Image.fromarray(_bytes(as_array(photograph)))
+        photograph = Image.fromarray(_bytes(as_unmasked(photograph)))
     upright = ImageOps.exif_transpose(photograph)
-    if upright.mode.startswith("I;16"):  # Converting would clip it to white.
-        upright = Image.fromarray(_bytes(np.asarray(upright) / 65535))
+    if upright.mode.startswith(("I", "F")):  # Converting would clip it to white, or to black.
+        is_16_bit = upright.mode.startswith("I;16") or (upright.mode, photograph.format) in _DEEP
+        upright = _grey_bytes(upright, 65535 if is_16_bit else None)
+    elif upright.mode == "RGB" and np.max(key := upright.info.get("transparency", 0)) > 255:
+        # Pillow keeps the high bytes of a 16-bit picture, but all of its transparent colour.
+        upright.info["transparency"] = tuple(part >> 8 for part in key)
     white = Image.new("RGBA", upright.size, "white")
     return Image.alpha_composite(white, upright.convert("RGBA")).convert("RGB")
+
+
+def _grey_bytes(image: Image.Image, white: int | None) -> Image.Image:
+    values = np.asarray(image)
+    opacity = np.where(values == image.info.get("transparency"), 0, 255).astype(np.uint8)
+    return Image.fromarray(np.dstack([_bytes(values / white if white else values), opacity]))
 
 
 def _bytes(array: np.ndarray) -> np.ndarray:

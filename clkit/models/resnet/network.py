@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -17,8 +16,9 @@ from clkit.models.resnet.layers import INPUT, SIDE, layers
 from clkit.models.resnet.profiles import LayerTime, Profile, layer_seconds
 from clkit.ops.framework.launching import given
 from clkit.ops.framework.operands import tensor
-from clkit.runtime.joining import renamed
-from clkit.runtime.plan import Expected, Plan
+from clkit.runtime.builder import Builder
+from clkit.runtime.devices.selection import resolve
+from clkit.runtime.plan import DEFAULT_TIMEOUT, Expected, Plan
 
 _TOLERANCE = 1e-4  # of a logit, and of the largest
 
@@ -71,52 +71,37 @@ class ResNet18:
 
     def plan(self, images: Any, *, winograd: bool = True, device: Any = None) -> Plan:
         """Every layer's launches. Each layer's result stays in a buffer of the layer's name."""
-        images = _checked(images)
-        return self._joined(images, self._plans(images, winograd, device))
+        return self._built(_checked(images), winograd, device)[0]
 
     def profile(self, images: Any, *, seconds: float = 1.0, device: Any = None) -> Profile:
         """Time each layer in its place in the network, with Winograd and without."""
         images = _checked(images)
-        versions = [self._plans(images, winograd, device) for winograd in (True, False)]
-        times = layer_seconds(
-            [self._joined(images, plans) for plans in versions],
-            [[len(plan.launches) for plan in plans] for plans in versions],
-            self._expected(images),
-            seconds,
+        (tiled, facts), (direct, direct_facts) = (
+            self._built(images, winograd, device) for winograd in (True, False)
         )
+        starts = [[start for start, _ in each] for each in (facts, direct_facts)]
+        times = layer_seconds([tiled, direct], starts, self._expected(images), seconds)
         names = (layer.name for layer in self._layers)
-        tiled = (any("Winograd" in note for note in plan.notes) for plan in versions[0])
-        return Profile(map(LayerTime, names, tiled, *times))
+        return Profile(map(LayerTime, names, (uses for _, uses in facts), *times))
 
-    def _plans(self, images: np.ndarray, winograd: bool, device: Any) -> list[Plan]:
-        """A plan for each layer, with its buffers named so that all of them can be put together."""
-        plans, tensors = [], {INPUT: images}
+    def _built(
+        self, images: np.ndarray, winograd: bool, device: Any
+    ) -> tuple[Plan, list[tuple[int, bool]]]:
+        """The plan; and for each layer its first launch, and whether it uses Winograd."""
+        builder, facts = Builder(resolve(device)), []
+        builder.declare(given(INPUT, images))
         for layer in self._layers:
             direct = layer.operation is ops.conv2d and not winograd
-            options: dict[str, Any] = {"tile": 1} if direct else {}
-            plan = layer.operation.plan(**layer.arguments(tensors), **options, device=device)
-            # Planning needs only the shape of what comes before.
-            tensors[layer.name] = np.broadcast_to(np.float32(0), plan.buffer("output").layout.shape)
-            names = {buffer.name: f"{layer.name}.{buffer.name}" for buffer in plan.buffers}
-            plans.append(renamed(plan, names | layer.inputs | {"output": layer.name}))
-        return plans
-
-    def _joined(self, images: np.ndarray, plans: list[Plan]) -> Plan:
-        *inner, last = plans
-        buffers = [given(INPUT, images)]
-        for plan in inner:
-            own = (buffer for buffer in plan.buffers if buffer.role != "input")
-            buffers += [replace(b, role="scratch") if b.role == "output" else b for b in own]
-        buffers += [buffer for buffer in last.buffers if buffer.role != "input"]
-        return Plan(
-            tuple(buffers),
-            tuple(launch for plan in plans for launch in plan.launches),
-            last.device,
-            name="ResNet-18",
-            flops=sum(plan.flops or 0 for plan in plans),
-            bytes=sum(plan.bytes or 0 for plan in plans),
-            _expect=partial(self._expected, images),
-        )
+            arguments = layer.arguments(
+                {name: builder.like(name) for name in layer.inputs.values()}
+            )
+            arguments |= {"tile": 1} if direct else {}
+            plan = layer.operation.plan(**arguments, device=builder.device)
+            facts.append((len(builder.launches), plan.executed_flops is not None))
+            builder.layer(layer.name, plan, **layer.inputs)
+        settings = {"notes": (), "timeout": DEFAULT_TIMEOUT}
+        expect = partial(self._expected, images)
+        return builder.plan("ResNet-18", layer.name, _expect=expect, **settings), facts
 
     def _expected(self, images: np.ndarray) -> Expected:
         logits = self.reference(images)

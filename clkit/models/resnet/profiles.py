@@ -39,7 +39,7 @@ class Profile(Tabular, tuple[LayerTime, ...]):
 
 
 def layer_seconds(
-    plans: list[Plan], launch_counts: list[list[int]], expected: Expected, seconds: float
+    plans: list[Plan], first_launches: list[list[int]], expected: Expected, seconds: float
 ) -> list[list[float]]:
     """Each layer's median in each plan. The plans take turns, so a busy spell slows them alike."""
     seconds, _ = checked_effort(seconds)
@@ -58,7 +58,7 @@ def layer_seconds(
             turns.append([network.run().launch_seconds for network in networks])
 
     medians = []
-    for runs, counts in zip(zip(*turns, strict=True), launch_counts, strict=True):
-        by_layer = np.add.reduceat(np.array(runs), np.cumsum([0, *counts[:-1]]), axis=1)
+    for runs, starts in zip(zip(*turns, strict=True), first_launches, strict=True):
+        by_layer = np.add.reduceat(np.array(runs), starts, axis=1)
         medians.append(np.median(by_layer, axis=0).tolist())
     return medians

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from clkit._arguments import as_array
 from clkit.errors import ArgumentError, Error
 from clkit.models.resnet.layers import weight_shapes
 
@@ -65,7 +66,7 @@ def checked(weights: Mapping[str, Any]) -> dict[str, np.ndarray]:
         )
     if deeper:
         raise ArgumentError(f"The weights have {deeper[0]}, so are for a deeper ResNet than 18.")
-    arrays = {name: np.array(weights[name], np.float32) for name in shapes}
+    arrays = {name: as_array(weights[name], name).astype(np.float32) for name in shapes}
     for name, array in arrays.items():
         if array.shape != shapes[name]:
             raise ArgumentError(f"{name} has shape {array.shape}; ResNet-18's is {shapes[name]}.")

@@ -63,8 +63,7 @@ def convolve(p: Convolution, device: Device, m: int | None, block: str | None) -
         | {"STRIDE": p.stride.x, "LINE": _LINE, "STEP": unrolled},
         headers=tiling.headers(),
     )
-    tolerance = tiling.tolerance(np.dtype("float32"))
-    return p.plan(device, step, note=tiling.summary(), tolerance=tolerance)
+    return p.tiled_plan(device, tiling, np.dtype("float32"), step)
 
 
 def pays_with_stride(p: Convolution, device: Device) -> bool:

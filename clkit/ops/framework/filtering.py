@@ -1,6 +1,7 @@
-"""What a convolution is, apart from how it is computed."""
+"""Sliding filters over images: the problem that conv2d, conv1x1 and their planners share."""
 
 import math
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,8 +9,12 @@ import numpy as np
 from clkit._arguments import one_of
 from clkit.errors import ArgumentError
 from clkit.ops.framework.epilogue import ACTIVATIONS, Epilogue
+from clkit.ops.framework.launching import Step
 from clkit.ops.framework.operands import Pair, pair, tensor
 from clkit.ops.framework.problem import Problem, size_of, size_of_sums
+from clkit.ops.framework.tiling import Tiling
+from clkit.runtime.devices.device import Device
+from clkit.runtime.plan import Plan
 
 
 class Convolution(Problem):
@@ -93,6 +98,12 @@ class Convolution(Problem):
 
     def magnitude(self) -> float:
         return size_of_sums(self.x, self.w, self.depth) + size_of(self.epilogue.bias)
+
+    def tiled_plan(self, device: Device, tiling: Tiling, stored: np.dtype, *steps: Step) -> Plan:
+        """For Winograd. Tiles that overhang the image count in full, and transforms not at all."""
+        plan = self.plan(device, *steps, note=tiling.summary(), tolerance=tiling.tolerance(stored))
+        products = self.batch * tiling.tiles(self.out).area * tiling.patch.area
+        return replace(plan, executed_flops=2 * products * self.channels * self.filters)
 
     @property
     def is_pointwise(self) -> bool:

@@ -8,9 +8,10 @@ import numpy as np
 from clkit._rounding import round_up
 from clkit.layouts import Layout
 from clkit.ops.framework.operands import Pair, refuse_unindexable
-from clkit.runtime.plan import Argument, Buffer, Launch, Role
+from clkit.runtime.plan import Argument, Buffer, Launch, Role, typed
 from clkit.source.library import builtin_source
 from clkit.source.numeric_types import C_NAMES
+from clkit.source.signatures import Parameter
 
 # How much a tuned kernel's thread or work-group takes on at once. None leaves it to a rule.
 BLOCKS = (None, "small", "medium", "large")
@@ -21,6 +22,13 @@ class Step(NamedTuple):
 
     launch: Launch
     buffers: tuple[Buffer, ...]
+
+
+class Scalar(NamedTuple):
+    """An argument that `Loaded.set` can change between runs."""
+
+    name: str
+    value: Any
 
 
 def buffer(
@@ -54,7 +62,7 @@ def scratch(name: str, shape: Sequence[int], dtype: Any = np.float32) -> Buffer:
 
 def launch(
     file: str,
-    *arguments: Buffer | Pair | int,
+    *arguments: Buffer | Pair | Scalar | float | np.generic,
     items: Sequence[int],
     group: Sequence[int],
     defines: Mapping[str, object] | None = None,
@@ -64,7 +72,8 @@ def launch(
     """Launch the kernel of `folder/name.cl`, which is called `folder_name`.
 
     `items` is rounded up to whole groups. ELEMENT is the type of the last buffer called `output`,
-    or else of the first buffer.
+    or else of the first buffer. A Python int is passed as an int and a float as a float; NumPy's
+    numbers keep their type.
     """
     buffers = tuple(argument for argument in arguments if isinstance(argument, Buffer))
     typical = next((b for b in buffers if b.name == "output"), buffers[0])
@@ -74,16 +83,22 @@ def launch(
         tuple(map(_argument, arguments)),
         tuple(round_up(count, size) for count, size in zip(items, group, strict=True)),
         tuple(group),
-        {"ELEMENT": C_NAMES[typical.dtype], **(defines or {})},
+        {"ELEMENT": C_NAMES.get(typical.dtype, "uchar"), **(defines or {})},
         tuple(options),
         builtin=True,
+        _parameters={n: _parameter(a) for n, a in enumerate(arguments) if isinstance(a, Scalar)},
     )
     return Step(described, buffers)
 
 
-def _argument(value: Buffer | Pair | int) -> Argument:
+def _argument(value: Any) -> Argument:
     if isinstance(value, Buffer):
         return value.name
     if isinstance(value, Pair):
         return np.array([value.x, value.y], np.int32)
-    return np.int32(value)
+    return typed(value.value if isinstance(value, Scalar) else value)
+
+
+def _parameter(scalar: Scalar) -> Parameter:
+    dtype = typed(scalar.value).dtype
+    return Parameter(scalar.name, f"{C_NAMES[dtype]} {scalar.name}", "private", dtype, 1, False)

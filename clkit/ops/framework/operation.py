@@ -4,18 +4,27 @@ import inspect
 import math
 import warnings
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from clkit._arguments import one_of, whole
+from clkit._arguments import ByName, one_of, whole
 from clkit._display import Table, Tabular
-from clkit.errors import ArgumentError, Error, TuningWarning
+from clkit.errors import (
+    ArgumentError,
+    DeviceWarning,
+    Error,
+    LaunchRefused,
+    TuningWarning,
+    Unsupported,
+)
+from clkit.ops.framework import fallback
 from clkit.ops.framework.operands import MAX_ELEMENTS, Pair, refuse_unindexable
 from clkit.ops.framework.problem import Problem
 from clkit.runtime import device_arrays, tuning_store
+from clkit.runtime.builder import placeholder
 from clkit.runtime.devices.device import Device, describe
 from clkit.runtime.devices.selection import resolve
 from clkit.runtime.plan import Plan
@@ -40,7 +49,7 @@ class Variant:
         return "\n".join(builtin_source(file).text for file in self.files)
 
 
-class Variants(Tabular, dict[str, Variant]):
+class Variants(Tabular, ByName[Variant]):
     """The variants by name, simplest first. It displays as a table."""
 
     def _table(self) -> Table:
@@ -96,7 +105,20 @@ class Operation(Generic[P]):
         isolated: bool | None = None,
         **keywords: Any,
     ) -> Any:
-        named, options = self._bind(arguments, keywords)
+        call = *self._bind(arguments, keywords), variant, device, isolated
+        try:
+            return self._call(*call)
+        except LaunchRefused:  # That is remembered, so `tuned` now falls back.
+            return self._call(*call)
+
+    def _call(
+        self,
+        named: dict[str, Any],
+        options: dict[str, Any],
+        variant: str,
+        device: Any,
+        isolated: bool | None,
+    ) -> Any:
         queue = device_arrays.shared_queue(named.values())
         if queue is None:
             return self._plan(named, variant, options, device).run(isolated=isolated)
@@ -108,7 +130,7 @@ class Operation(Generic[P]):
             for name in self._problem.inputs
             if device_arrays.is_device_array(named[name]) and not isolated
         }
-        named |= {name: device_arrays.placeholder(array) for name, array in resident.items()}
+        named = named | {name: placeholder(a.shape, a.dtype) for name, a in resident.items()}
         plan = self._plan(named, variant, options, describe(queue.device))
         output = device_arrays.empty_like_buffer(queue, plan.buffer("output"))
         if isolated:
@@ -140,10 +162,11 @@ class Operation(Generic[P]):
         """
         rng = np.random.default_rng(rng)
         kind = self.dtypes[0] if dtype is None else getattr(dtype, "__name__", dtype)
-        kind = np.dtype(one_of("dtype", kind, self.dtypes))
+        usual = np.dtype(one_of("dtype", kind, self.dtypes))
 
-        def random(*shape: int) -> np.ndarray:
+        def random(*shape: int, dtype: Any = None) -> np.ndarray:
             refuse_unindexable("The example", math.prod(shape))
+            kind = usual if dtype is None else np.dtype(dtype)
             if kind.kind == "f":
                 return rng.standard_normal(shape, np.float32).astype(kind, copy=False)
             return rng.integers(np.iinfo(kind).min, np.iinfo(kind).max, shape, kind, endpoint=True)
@@ -176,9 +199,37 @@ class Operation(Generic[P]):
             # There is nothing to tile or pack, but there may be a bias to write.
             rung, options = self.variants["naive"], {}
         device = resolve(device)
-        remembered = None if options else self._remembered_plan(rung, problem, device)
-        plan = remembered or rung._planner(problem, device, **options)
+        plan = self._rung_plan(rung, problem, device, options)
+        if fallback.uses_ptx(plan) and not fallback.ptx_works(
+            self._tuned_example, problem.dtype.name, device
+        ):
+            plain = replace(device, _compute_capability=(0, 0))
+            plan = replace(self._rung_plan(rung, problem, plain, options), device=device)
+            plan = _noted(plan, "Tensor cores are not used: a trial of their PTX failed here.")
+        # Whoever names options is comparing them, and should hear of one that fails.
+        if rung.name == "tuned" and not options and (reason := fallback.obstacle(plan)):
+            plan = self._portable_plan(problem, device, reason) or plan
         return replace(plan, name=f"{self.name}: {variant}")
+
+    def _rung_plan(
+        self, rung: Variant, problem: P, device: Device, options: dict[str, Any]
+    ) -> Plan:
+        remembered = None if options else self._remembered_plan(rung, problem, device)
+        return remembered or rung._planner(problem, device, **options)
+
+    def _tuned_example(self, dtype: str, device: Device) -> Plan:
+        problem = self._problem(**self.example(dtype=dtype if dtype in self.dtypes else None))
+        return self.variants["tuned"]._planner(problem, device)
+
+    def _portable_plan(self, problem: P, device: Device, reason: str) -> Plan | None:
+        """The highest rung below `tuned` that works."""
+        for rung in [*self.variants.values()][-2::-1]:
+            with suppress(Unsupported):
+                if not fallback.obstacle(plan := rung._planner(problem, device)):
+                    note = f"The variant {rung.name!r} stands in for the tuned kernel. {reason}"
+                    warnings.warn(f"{self.name}: {note}", DeviceWarning, stacklevel=4)
+                    return _noted(plan, note)
+        return None
 
     def _remembered_plan(self, rung: Variant, problem: P, device: Device) -> Plan | None:
         """The plan with the options that clkit.tune found for these shapes, if it found any."""
@@ -193,13 +244,15 @@ class Operation(Generic[P]):
             warnings.warn(f"Tuned options are not used. {error} {advice}", TuningWarning, 2)
             return None
         chosen = ", ".join(f"{name}={value}" for name, value in options.items())
-        return replace(plan, notes=(*plan.notes, f"Remembered from tuning: {chosen}."))
+        return _noted(plan, f"Remembered from tuning: {chosen}.")
 
     def _tuning_key(self, problem: P, variant: str) -> dict[str, Any]:
         """Whatever can change which options are best, however the call spelled it."""
-        settings = {n: v for n, v in vars(problem).items() if isinstance(v, Pair | bool)}
+        settings: Any = {n: v for n, v in vars(problem).items() if isinstance(v, Pair | bool)}
         shapes = [*(array.shape for array in problem.operands), problem.shape]
         what = {"operation": self.name, "variant": variant, "dtype": problem.dtype.name}
+        if any(array.dtype != problem.dtype for array in problem.operands):
+            settings["dtypes"] = [str(array.dtype) for array in problem.operands]
         return {**what, "shapes": shapes, **settings}
 
     def _refuse_unknown(self, options: dict[str, Any], who: str, known: Mapping[str, Any]) -> None:
@@ -208,3 +261,7 @@ class Operation(Generic[P]):
             takes = ", ".join([*self._signature.parameters, *known])
             advice = f"It is for variant={' or '.join(others)}" if others else f"It takes {takes}"
             raise ArgumentError(f"{who} has no argument {name!r}. {advice}.")
+
+
+def _noted(plan: Plan, note: str) -> Plan:
+    return replace(plan, notes=(*plan.notes, note))

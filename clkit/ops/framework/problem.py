@@ -31,7 +31,7 @@ class Problem(ABC):
     @staticmethod
     @abstractmethod
     def example(random: Any, *sizes: Any, **named_sizes: Any) -> dict[str, Any]:
-        """Arguments of the given sizes. `random(*shape)` makes an array."""
+        """Arguments of the given sizes. `random(*shape, dtype=None)` makes an array."""
 
     @abstractmethod
     def reference(self) -> np.ndarray:
@@ -43,6 +43,7 @@ class Problem(ABC):
 
     @property
     def dtype(self) -> np.dtype:
+        """The output's. The operands may each have another."""
         return self.operands[0].dtype
 
     @property
@@ -53,7 +54,11 @@ class Problem(ABC):
     def scratch_limit(self) -> int:
         """The bytes of scratch memory that a tuned variant may use."""
         inputs = sum(array.nbytes for array in self.operands[: len(self.inputs)])
-        return max(4 * (inputs + math.prod(self.shape) * self.dtype.itemsize), 256 * 10**6)
+        return max(4 * (inputs + self.output_bytes), 256 * 10**6)
+
+    @property
+    def output_bytes(self) -> int:
+        return math.prod(self.shape) * self.dtype.itemsize
 
     def output(self, layout: str | None = None) -> Buffer:
         return buffer("output", "output", self.dtype, self.shape, layout)
@@ -68,11 +73,10 @@ class Problem(ABC):
 
     def adopt(self, plan: Plan, tolerance: float | None = None) -> Plan:
         """Give a plan this problem's counts and reference."""
-        elements = sum(array.size for array in self.operands) + math.prod(self.shape)
         return replace(
             plan,
             flops=self.flops,
-            bytes=elements * self.dtype.itemsize,
+            bytes=sum(array.nbytes for array in self.operands) + self.output_bytes,
             _expect=partial(self.expected, max(tolerance or 0.0, self.tolerance)),
             _result_shape=self.result_shape,
         )

@@ -83,8 +83,7 @@ def winograd(p: Convolution, device: Device, m: int | None, block: str | None) -
     for first in range(0, tiles, pitch):
         steps += [input_step(p, tiling, patches, first), multiply]
         steps += [output_step(p, tiling, products, first, finish)]
-    tolerance = tiling.tolerance(patches.dtype)
-    return p.plan(device, *steps, note=tiling.summary(), tolerance=tolerance)
+    return p.tiled_plan(device, tiling, patches.dtype, *steps)
 
 
 def _planes(

@@ -1,4 +1,4 @@
-"""Remove damaged files from the caches of PoCL and pyopencl, which then build them again.
+"""Find damaged files in the caches of PoCL and pyopencl, and remove them when they cause a failure.
 
 Neither checks what it reads back. After a full disk or a power cut, PoCL aborts the process on a
 truncated library, and pyopencl cannot make a kernel at all.
@@ -8,15 +8,18 @@ import os
 import sqlite3
 import struct
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from platformdirs import user_cache_path
 
 from clkit._folders import can_write
+from clkit.errors import WorkerLost
+
+T = TypeVar("T")
 
 
 def pocl_cache() -> Path:
@@ -29,15 +32,35 @@ def unwritable_cache() -> Path | None:
     return next((folder for folder in folders if not can_write(folder)), None)
 
 
+class CacheRepaired(WorkerLost):
+    """A build or a launch failed, and damaged files were then removed."""
+
+
 @cache
-def remove_damaged_files() -> None:
-    for path in user_cache_path("pytools", "pytools").glob("pdict-*-pyopencl-*.sqlite"):
-        if _is_damaged_database(path):
-            with suppress(OSError):
-                path.unlink()
+def damaged_files() -> list[Path]:
+    databases = user_cache_path("pytools", "pytools").glob("pdict-*-pyopencl-*.sqlite")
+    found = [path for path in databases if _is_damaged_database(path)]
     if sys.platform == "linux":  # Elsewhere the files have other formats.
-        _keep_only_whole(pocl_cache().glob("??/*/program.bc"), _is_whole_bitcode)
-        _keep_only_whole(pocl_cache().glob("??/*/*/*/*.so"), _is_whole_library)
+        found += _broken(pocl_cache().glob("??/*/program.bc"), _is_whole_bitcode)
+        found += _broken(pocl_cache().glob("??/*/*/*/*.so"), _is_whole_library)
+    return found
+
+
+def repair() -> list[Path]:
+    """Remove the damaged files, which their libraries then build again."""
+    removed = []
+    while damaged_files():
+        with suppress(OSError):
+            (path := damaged_files().pop()).unlink()
+            removed.append(path)
+    return removed
+
+
+def retried(attempt: Callable[[], T]) -> T:
+    try:
+        return attempt()
+    except CacheRepaired:
+        return attempt()
 
 
 def _is_damaged_database(path: Path) -> bool:
@@ -50,12 +73,12 @@ def _is_damaged_database(path: Path) -> bool:
         return True
 
 
-def _keep_only_whole(paths: Iterable[Path], is_whole: Callable[[BinaryIO, int], bool]) -> None:
+def _broken(paths: Iterable[Path], is_whole: Callable[[BinaryIO, int], bool]) -> Iterator[Path]:
     # PoCL writes a file under another name and then renames it, so none is seen half-written.
     for path in paths:
         with suppress(OSError), path.open("rb", buffering=0) as file:
             if not is_whole(file, os.fstat(file.fileno()).st_size):
-                path.unlink()
+                yield path
 
 
 def _is_whole_bitcode(file: BinaryIO, size: int) -> bool:

@@ -1,5 +1,6 @@
 """A device as plain data, and the way back to the driver's own object."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,11 +10,18 @@ import pyopencl as cl
 
 from clkit._display import format_bytes, html_table
 from clkit.errors import DeviceError
+from clkit.runtime.devices.drivers import spreading_pocl_threads
 
 Kind = Literal["gpu", "cpu", "simulator"]
 # Platform name, platform version, and place among that platform's devices.
 Address = tuple[str, str, int]
 NVIDIA = "NVIDIA CUDA"
+FORK_ADVICE = (
+    "OpenCL does not survive a fork. Start the child with multiprocessing.get_context('spawn'), "
+    "or give it the Plan and NumPy arrays, and let it load the plan for itself."
+)
+
+_has_inherited_drivers = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +42,7 @@ class Device:
     _address: Address = field(kw_only=True)
     _compute_capability: tuple[int, int] = field(default=(0, 0), kw_only=True)  # NVIDIA's
     _cache_bytes: int = field(default=0, kw_only=True)  # the last level
+    _constant_memory: int = field(default=2**16, kw_only=True)
     _hides_avx512: bool = field(default=False, kw_only=True)
 
     def __str__(self) -> str:
@@ -73,6 +82,7 @@ class Device:
 
 
 @cache
+@spreading_pocl_threads()
 def _installed() -> dict[Address, "cl.Device"]:
     """Every listed device. A platform that is listed twice has the same addresses twice."""
     found: dict[Address, cl.Device] = {}
@@ -88,6 +98,27 @@ def _installed() -> dict[Address, "cl.Device"]:
         for place, device in enumerate(listed):
             found.setdefault((platform.name, platform.version, place), device)
     return found
+
+
+def _note_fork() -> None:
+    global _has_inherited_drivers
+    _has_inherited_drivers = bool(_installed.cache_info().currsize)
+
+
+def has_inherited_drivers() -> bool:
+    """A forked child gets a driver's memory without its threads, and would wait for them."""
+    return _has_inherited_drivers
+
+
+def refuse_inherited_drivers() -> None:
+    if _has_inherited_drivers:
+        raise DeviceError(
+            f"This process was forked after its parent had opened the device. {FORK_ADVICE}"
+        )
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 def listed_devices() -> list[Device]:
@@ -127,6 +158,7 @@ def describe(device: "cl.Device") -> Device:
         max_buffer=device.max_mem_alloc_size,
         extensions=frozenset(device.extensions.split()),
         _compute_capability=capability,
+        _constant_memory=device.max_constant_buffer_size,
         _cache_bytes=device.global_mem_cache_size,
         _hides_avx512=hides_avx512(device),
         _address=(

@@ -8,7 +8,8 @@ first, and the simulator runs in a worker that loads no other.
 import ctypes
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyopencl as cl
@@ -27,14 +28,22 @@ def load_added_driver() -> None:
             ctypes.CDLL(ADDED_DRIVER.read_text(encoding="utf-8").strip())
 
 
-def spread_pocl_threads() -> None:
+@contextmanager
+def spreading_pocl_threads() -> Iterator[None]:
     """Linux tends to wake PoCL's threads on one core, where a short kernel runs at half speed.
 
-    PoCL pins thread n to core n, so this is only for a process that may use every core.
+    PoCL reads this setting as it is loaded, so no child process need inherit it. It pins thread n
+    to core n, so this is only for a process that may use every core.
     """
-    limited = {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & os.environ.keys()
-    if sys.platform == "linux" and not limited and len(os.sched_getaffinity(0)) == os.cpu_count():
-        os.environ.setdefault("POCL_AFFINITY", "1")
+    chosen = {"POCL_AFFINITY", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"} & {*os.environ}
+    pins = sys.platform == "linux" and not chosen and len(os.sched_getaffinity(0)) == os.cpu_count()
+    if pins:
+        os.environ["POCL_AFFINITY"] = "1"
+    try:
+        yield
+    finally:
+        if pins:
+            os.environ.pop("POCL_AFFINITY", None)
 
 
 def simulator_alone() -> dict[str, str]:

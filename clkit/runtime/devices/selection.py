@@ -10,7 +10,7 @@ import shutil
 import sys
 import warnings
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -19,7 +19,13 @@ import pyopencl as cl
 from clkit._display import Table, Tabular, format_bytes
 from clkit.errors import ArgumentError, DeviceError, DeviceWarning, Error
 from clkit.layouts import Layout
-from clkit.runtime.devices.caches import pocl_cache, remove_damaged_files, unwritable_cache
+from clkit.runtime.devices.caches import (
+    CacheRepaired,
+    damaged_files,
+    pocl_cache,
+    retried,
+    unwritable_cache,
+)
 from clkit.runtime.devices.device import Device, describe, listed_devices
 from clkit.runtime.plan import Buffer, Launch, Plan
 from clkit.runtime.worker.parent import Worker
@@ -85,8 +91,9 @@ def resolve(device: "str | Device | cl.Device | None") -> Device:
     else:
         matches = [d for d in listed if wanted in f"{d} {d._address[0]}".casefold()]
     if not matches:
-        choices = "; ".join(f"{d}, a {d.kind}" for d in listed) or f"none. {install_advice()}"
-        raise DeviceError(f"No OpenCL device matches {device!r}. Installed: {choices}")
+        choices = "; ".join(f"{d}, a {d.kind}" for d in listed) or "none"
+        advice = f" {install_advice()}" if unwritable_cache() or not listed else ""
+        raise DeviceError(f"No OpenCL device matches {device!r}. Installed: {choices}.{advice}")
     return _first_working(matches, device)
 
 
@@ -143,12 +150,17 @@ def _first_working(candidates: list[Device], description: str) -> Device:
 @cache
 def _fault(device: Device) -> str | None:
     """Why the device does not work, or None."""
+    fault = retried(partial(_probe_afresh, device))
+    return "fails: its cache cannot be written" if fault and unwritable_cache() else fault
+
+
+def _probe_afresh(device: Device) -> str | None:
     # PoCL would keep every probe. Its own folder is one that code may be run from.
     parent = pocl_cache() if os.access(pocl_cache(), os.W_OK) else None
     with TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
         worker = Worker(device, {"POCL_CACHE_DIR": folder})
         try:
-            remove_damaged_files()  # while the worker starts
+            damaged_files()  # while the worker starts
             return _probe(worker)
         finally:
             worker.stop()
@@ -164,6 +176,8 @@ def _probe(worker: Worker) -> str | None:
         worker.load(Plan((output,), (launch,), device))
         worker.run(30.0)
         got = worker.read("out")
+    except CacheRepaired:
+        raise
     except Error as error:
         said = worker.printed or str(error).split(" Usual causes")[0]
         reason = " ".join(said.split())[-300:]

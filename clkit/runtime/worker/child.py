@@ -25,19 +25,23 @@ class _Watchdog(threading.Thread):
     def __init__(self, executor: Executor) -> None:
         super().__init__(daemon=True)
         self.executor = executor
-        self.seconds_left: float | None = None
+        self.allowed: float | None = None
+        self.seconds_left = 0.0
+        self.events: object = None  # A new list of them is a new run, with a new allowance.
         self.lock = threading.Lock()
 
     def allow(self, seconds: float | None) -> None:
         with self.lock:
-            self.seconds_left = seconds
+            self.allowed, self.events = seconds, None
 
     def run(self) -> None:
         while True:
             time.sleep(_TICK_SECONDS)
             with self.lock:
-                if self.seconds_left is None or not self._kernel_is_running():
+                if self.allowed is None or not self._kernel_is_running():
                     continue
+                if self.events is not self.executor.events:
+                    self.events, self.seconds_left = self.executor.events, self.allowed
                 # The first tick may come just after the start, so it is free.
                 if self.seconds_left <= 0:
                     _flush_printf()
@@ -86,7 +90,7 @@ def serve(replies: IO[bytes]) -> None:
             if watchdog is None:
                 watchdog = _Watchdog(Executor(device, guarded=True))
                 watchdog.start()
-            watchdog.allow(arguments[0] if method == "run" else None)
+            watchdog.allow(arguments[0] if method in ("run", "repeat") else None)
             try:
                 reply = getattr(watchdog.executor, method)(*arguments)
             finally:

@@ -13,12 +13,21 @@ import weakref
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from clkit._folders import python_path
-from clkit.errors import BuildError, DeviceError, Error, KernelCrash, KernelTimeout
+from clkit.errors import (
+    BuildError,
+    DeviceError,
+    Error,
+    KernelCrash,
+    KernelTimeout,
+    LaunchRefused,
+    WorkerLost,
+)
+from clkit.runtime.devices.caches import CacheRepaired, repair
 from clkit.runtime.devices.device import Device
 from clkit.runtime.devices.drivers import simulator_alone
 from clkit.runtime.executor import Run
@@ -31,8 +40,14 @@ from clkit.source.text import Program
 BUILD_TIMEOUT = 120.0
 MAX_PRINTED_BYTES = 1_000_000
 _TRACE_ADVICE = "To find the line at fault, use clkit.trace(plan), or clkit.trace(kernel.plan(…))."
-_DIED = object()
+_FROM_OUTSIDE = [s for s in signal.Signals if s.name in ("SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")]
 _START = "from clkit.runtime.worker.child import main; main()"
+
+
+class _Ended(NamedTuple):
+    """The listener's last word. If the replies turned to nonsense, it killed the process itself."""
+
+    was_killed: bool
 
 
 class Worker:
@@ -57,7 +72,7 @@ class Worker:
             env={**os.environ, "PYTHONPATH": python_path(), **drivers, **self.environment},
             start_new_session=True,  # The Interrupt button is for this process to handle.
         )
-        self.stop = weakref.finalize(self, _stop, self._process, self._log)
+        self.stop = weakref.finalize(self, _stop, self._process, self._log, os.getpid())
         threading.Thread(target=_listen, args=(self._process, self._replies), daemon=True).start()
 
     @property
@@ -70,7 +85,7 @@ class Worker:
     def load(self, plan: Plan) -> list[str]:
         self._plan = plan
         for launch in plan.launches:
-            launch._program  # noqa: B018  (making one can take a worker, so it is done here)
+            _ = launch._program  # Making one may need a worker, so it is sent ready made.
         limit = BUILD_TIMEOUT * max(len(plan.launches), 1)
         return self._call("load", replace(plan, _expect=None), limit=limit)
 
@@ -83,20 +98,35 @@ class Worker:
     def reset(self) -> None:
         self._call("reset")
 
+    def set(self, values: Mapping[str, Any]) -> None:
+        self._call("set", values)
+
     def run(self, timeout: float | None) -> Run:
+        run, reports = self._launching("run", timeout, limit=timeout and timeout + BUILD_TIMEOUT)
+        return replace(run, printed=self.printed, _reports=reports)
+
+    def repeat(self, timeout: float | None, seconds: float, fewest: int, most: int) -> list[Run]:
+        limit = timeout and seconds + (fewest + 1) * timeout + BUILD_TIMEOUT
+        return self._launching("repeat", timeout, seconds, fewest, most, limit=limit)[0]
+
+    def _launching(
+        self, method: str, *arguments: object, limit: float | None
+    ) -> tuple[Any, tuple[SimulatorReport, ...]]:
         assert self._plan is not None
         try:
-            run = self._call("run", timeout, limit=timeout and timeout + BUILD_TIMEOUT)
+            reply = self._call(method, *arguments, limit=limit)
             reports: tuple[SimulatorReport, ...] = ()
             if self.device.kind == "simulator":
                 self.printed, reports = split_reports(self.printed, self._plan)
                 self._has_reported |= bool(reports)
                 if self._strict:
                     raise_invalid_access(reports, self._plan)
+        except (LaunchRefused, WorkerLost):
+            raise  # A trace would find nothing.
         except KernelCrash as crash:
             self.stop()  # Whatever else it overwrote must not reach the next kernel.
             raise KernelCrash(f"{crash}\n{_TRACE_ADVICE}") from None
-        return replace(run, printed=self.printed, _reports=reports)
+        return reply, reports
 
     def close(self) -> None:
         """Free the plan, and keep the process for the next one."""
@@ -126,8 +156,14 @@ class Worker:
                 self._process.stdin.flush()
             reply = self._await_reply(limit)
             self.printed = _drain(self._log)
-            if reply is _DIED:
-                raise self._cause_of_death(method, arguments)
+            if isinstance(reply, _Ended):
+                reply = self._cause_of_death(method, arguments, reply)
+                self.stop()
+            if isinstance(reply, BuildError | DeviceError | KernelCrash) and (removed := repair()):
+                raise CacheRepaired(
+                    f"{self.device} failed, and its cache held damaged files such as {removed[0]}. "
+                    "They have been removed, so try again."
+                )
         except BaseException:
             self.stop()
             raise
@@ -143,7 +179,7 @@ class Worker:
                 return self._replies.get(timeout=0.2)
         raise KernelTimeout(f"{self.device} did not answer in {limit:g} s and was stopped.")
 
-    def _cause_of_death(self, method: str, arguments: tuple[Any, ...]) -> Error:
+    def _cause_of_death(self, method: str, arguments: tuple[Any, ...], end: _Ended) -> Error:
         status = self._process.wait()
         name = self._plan.name if self._plan else "The kernel"
         if status == TIMED_OUT:
@@ -152,7 +188,12 @@ class Worker:
                 "a barrier that some work-items miss; if it is only slow, pass a larger timeout."
             )
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        if method != "run":
+        if -status in _FROM_OUTSIDE and not end.was_killed:
+            return WorkerLost(
+                f"The worker process was stopped from outside ({how}): by another program, or by "
+                "the system when memory ran out. Load the plan again."
+            )
+        if method not in ("run", "repeat"):
             kind = BuildError if method in ("build", "load") else DeviceError
             return kind(f"{self.device} crashed in {method} ({how}). {self.printed[-1000:]}")
         return KernelCrash(
@@ -168,8 +209,9 @@ def _listen(process: "subprocess.Popen[bytes]", replies: "queue.Queue[Any]") -> 
             replies.put(pickle.load(process.stdout))
     with suppress(subprocess.TimeoutExpired):
         process.wait(timeout=2)
+    end = _Ended(was_killed=process.returncode is None)
     process.kill()
-    replies.put(_DIED)
+    replies.put(end)
 
 
 def _drain(log: IO[bytes]) -> str:
@@ -182,7 +224,10 @@ def _drain(log: IO[bytes]) -> str:
     return text
 
 
-def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes], owner: int) -> None:
+    if os.getpid() != owner:  # A forked child must leave its parent's worker and pipes alone.
+        _inherited.append((process, log))
+        return
     assert process.stdin is not None
     process.kill()
     process.wait()
@@ -193,6 +238,17 @@ def _stop(process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
 _MAX_IDLE = 2
 _idle: list[Worker] = []
 _idle_lock = threading.Lock()
+_inherited: list[object] = []
+
+
+def _forget_workers() -> None:
+    global _idle_lock
+    _idle_lock = threading.Lock()
+    _idle.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_workers)
 
 
 def borrow_worker(device: Device, environment: Mapping[str, str] | None = None) -> Worker:

@@ -73,7 +73,10 @@ def explore_operation(op: Operation, view: str, settings: Mapping[str, Any]) -> 
             elif view == "result":
                 figure = plot_tensors({f"output {format_shape(report.got.shape)}": report.got})
             else:
-                figure = sweep(op, seconds=TIMING_SECONDS, progress=False, **values).plot()
+                rungs = {name: {"variant": name} for name in op.variants}
+                rungs[variant] |= options
+                swept = sweep(op, None, rungs, seconds=TIMING_SECONDS, progress=False, **values)
+                figure = swept.plot()
         except Unsupported as reason:  # The check and the time are still worth having.
             lines.append(f"No picture: {reason}")
         return View("\n".join(lines), figure, data=Explored(plan, report, timed, ownership))
