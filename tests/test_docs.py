@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from copy import copy
 from importlib import import_module
 from pathlib import Path
@@ -47,7 +49,7 @@ def test_examples(page):
 
 def test_a_variant_is_one_file_and_one_function(tmp_path, monkeypatch):
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    kernel, planner = re.findall(r"^```(?:c|python)\n(.*?)```", page, re.DOTALL | re.MULTILINE)
+    kernel, planner = re.findall(r"^```(?:c|python)\n(.*?)```", page, re.DOTALL | re.MULTILINE)[:2]
     shutil.copytree(ROOT / "kernels", tmp_path / "kernels")
     (tmp_path / "kernels/matmul/two_rows.cl").write_text(kernel, encoding="utf-8")
     monkeypatch.setattr(library, "shipped_folder", lambda name: tmp_path / name)
@@ -58,3 +60,18 @@ def test_a_variant_is_one_file_and_one_function(tmp_path, monkeypatch):
     explored = clkit.explore(ops.matmul, variant="two_rows").data
     assert explored.report.passed and explored.measurement.seconds > 0
     assert (explored.ownership.item[0] == explored.ownership.item[1]).all()
+
+
+def test_an_operation_is_one_module_its_kernel_and_one_test_file(tmp_path):
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    files = re.findall(r"`([\w/]+\.(?:py|cl))`:\n\n```\w+\n(.*?)```", page, re.DOTALL)
+    for folder in "clkit", "kernels", "tests/ops":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    for name, text in (new := [file for file in files if "dequantize" in file[0]]):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+
+    command = [sys.executable, "-m", "pytest", "-q", new[-1][0]]
+    tested = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert len(new) == 3 and "3 passed" in tested.stdout, tested.stdout

@@ -25,10 +25,7 @@ EXPORTS = {
     "clkit.course.exercises": "Verdict cells check names refresh",
     "clkit.course.resnet": "Guess LayerTime Profile ResNet18 class_names prepare",
     "clkit.layouts": "Layout",
-    "clkit.ops": """
-        ALL Operation Variant avg_pool2d conv1x1 conv2d linear matmul max_pool2d transpose_bias
-        transpose_pad winograd_filter
-    """,
+    "clkit.ops": "ALL Operation Variant",  # and each operation, which has a test file of its own
     "clkit.runtime": "",
     "clkit.source": "Source",
     "clkit.tracing": """
@@ -141,7 +138,8 @@ POSITIONS = {
 @pytest.mark.parametrize("name", EXPORTS)
 def test_what_a_package_exports(name):
     module = import_module(name)
-    assert sorted(module.__all__) == sorted(EXPORTS[name].split())
+    operations = [op.name for op in clkit.ops.ALL if module is clkit.ops]
+    assert sorted(module.__all__) == sorted([*EXPORTS[name].split(), *operations])
     assert all(hasattr(module, export) for export in module.__all__)
 
 

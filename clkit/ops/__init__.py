@@ -1,5 +1,9 @@
 """The built-in operations. They follow torch.nn.functional, and each is a ladder of variants."""
 
+import pkgutil
+from collections.abc import Iterator
+from importlib import import_module
+
 from clkit.ops.conv1x1 import conv1x1
 from clkit.ops.conv2d import conv2d
 from clkit.ops.framework.operation import Operation, Variant
@@ -25,14 +29,16 @@ __all__ = [
     "winograd_filter",
 ]
 
-ALL: tuple[Operation, ...] = (
-    matmul,
-    conv1x1,
-    transpose_pad,
-    transpose_bias,
-    max_pool2d,
-    avg_pool2d,
-    linear,
-    winograd_filter,
-    conv2d,
-)
+
+def _operations() -> Iterator[Operation]:
+    """The course's order, and then those of any other module here, which needs no mention above."""
+    yield from (matmul, conv1x1, transpose_pad, transpose_bias, max_pool2d, avg_pool2d, linear)
+    yield from (winograd_filter, conv2d)
+    for found in pkgutil.iter_modules(__path__):
+        names = vars(import_module(f"{__name__}.{found.name}"))
+        yield from (value for value in names.values() if isinstance(value, Operation))
+
+
+ALL: tuple[Operation, ...] = tuple(dict.fromkeys(_operations()))
+globals().update({op.name: op for op in ALL})
+__all__ += [op.name for op in ALL if op.name not in __all__]

@@ -201,3 +201,49 @@ def test_a_time_covers_every_launch_or_is_the_hosts_if_the_driver_says_zero(devi
     executor._ready = [SimpleNamespace(launch=SimpleNamespace(global_size=(1,)))] * len(spans)
     executor.events = [SimpleNamespace(profile=SimpleNamespace(start=a, end=b)) for a, b in spans]
     assert executor._timed(0.5).seconds == pytest.approx(seconds)
+
+
+def test_a_size_that_is_given_stays_and_the_others_are_swept():
+    swept = clkit.sweep(ops.linear, [8, 16], "naive", inputs=64, batch=1, repeats=1)
+    assert [row.settings for row in swept] == [{"neurons": 8}, {"neurons": 16}]
+    assert [timed.flops for timed in swept.measurements] == [2 * 64 * 8, 2 * 64 * 16]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keywords"),
+    [
+        ((ops.linear, [8]), {"inputs": 64, "vary": "inputs"}),
+        ((ops.linear, [8]), {"inputs": 64, "neurons": [1, 2]}),
+        ((ops.linear, [{"inputs": 8}]), {"inputs": 64}),
+        ((ops.linear, [8], ["naive"]), {"variant": "shuffled"}),
+        ((ops.matmul, [8], {"small": {"variant": "local_tiles", "tile": 4}}), {"tile": 16}),
+        ((lambda n: None, [8]), {"n": 64}),
+    ],
+)
+def test_a_sweep_refuses_two_values_for_one_thing(arguments, keywords):
+    with pytest.raises(clkit.ArgumentError, match="is set by both"):
+        clkit.sweep(*arguments, **keywords)
+
+
+def test_timed_runs_follow_each_other_in_a_worker_as_they_do_here(monkeypatch):
+    """A message or a look at the guard zones between two runs would leave the caches cold."""
+    plan = ops.matmul.plan(**ops.matmul.example(), variant="naive")
+    edited = plan.with_source(plan.source)
+    with edited.load() as loaded:
+        worker = type(loaded._runner)
+    calls, true = [], worker._call
+    monkeypatch.setattr(worker, "_call", lambda *a, **k: calls.append(a[1]) or true(*a, **k))
+    assert len(clkit.measure(edited, repeats=200, seconds=0).samples) == 200
+    assert len(calls) < 10
+
+
+def test_timing_still_notices_a_stray_write_and_an_endless_loop():
+    source = """kernel void later(global volatile int *y, global int *runs, int hangs) {
+        if (runs[0]++ > 0) { while (hangs && y[0] == 0) {} y[1] = 1; }
+    }"""
+    y, kernel = np.zeros(1, "int32"), clkit.Kernel(source)
+    for hangs, error in (0, clkit.KernelCrash), (1, clkit.KernelTimeout):
+        plan = kernel.plan(y, y.copy(), hangs, global_size=1, timeout=0.2)
+        never_reset = tuple(replace(buffer, role="scratch") for buffer in plan.buffers)
+        with pytest.raises(error):
+            clkit.measure(replace(plan, buffers=never_reset))

@@ -267,3 +267,28 @@ for number in range(50):
         assert found == [{"size": (number, 1)} for number in range(50)]
     assert tuning_store.recall(device, {"of": "both"})["by"] in "ab"
     assert len(list(folder.iterdir())) == 101
+
+
+OWN_RUN = """{head}
+kernel void ones(global float *y) {{ for (int j = 0; j < RUN; j++) y[j] = 1; y[1] = 1; }}
+{tail}"""
+
+
+@pytest.mark.filterwarnings("ignore::clkit.BuildWarning")
+@pytest.mark.parametrize("vendor", [None, "mnn"])
+def test_a_macro_that_the_source_sets_itself_cannot_be_tuned(vendor):
+    def tune(head, tail=""):
+        kernel = clkit.Kernel(OWN_RUN.format(head=head, tail=tail), vendor=vendor)
+        settings = {"global_size": 1, "want": {"y": np.ones(2)}, "seconds": 0, "remember": False}
+        return clkit.tune(kernel, np.zeros(2, "float32"), space={"RUN": [1, 2]}, **settings)
+
+    for head, line in ("\n#define RUN 2", 2), ("#undef RUN\n#define RUN 2", 1):
+        with pytest.raises(clkit.ArgumentError, match=f":{line}: this overrides the RUN"):
+            tune(head)
+    assert not tune("#ifndef RUN\n#define RUN 2\n#endif", "#undef RUN").failures
+
+
+def test_a_macro_that_only_a_comment_names_cannot_be_tuned():
+    kernel = clkit.Kernel("kernel void one(global float *y) { *y = 1; }  // RUN")
+    with pytest.raises(clkit.ArgumentError, match="nor its sizes use 'RUN'"):
+        clkit.tune(kernel, np.zeros(1, "f4"), space={"RUN": [1, 2]}, global_size=1, want={"y": 1})

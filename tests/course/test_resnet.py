@@ -146,3 +146,23 @@ def test_unclear_photographs_are_refused(seeded, tmp_path):
 def test_loaded_weights_are_not_a_path():
     with pytest.raises(clkit.ArgumentError, match=r"ResNet18\(weights\)"):
         ResNet18.pretrained({})
+
+
+@pytest.mark.parametrize(
+    ("suffix", "transparent"), [("pgm", None), ("png", None), ("png", 100), ("tiff", None)]
+)
+def test_a_16_bit_picture_gives_what_its_8_bit_twin_does(tmp_path, suffix, transparent):
+    grey = np.resize(np.arange(0, 250, 50, dtype="uint8"), (32, 32))
+    paths = tmp_path / f"8.{suffix}", tmp_path / f"16.{suffix}"
+    for path, scale in zip(paths, (np.uint8(1), np.uint16(257)), strict=True):
+        key = {} if transparent is None else {"transparency": transparent * int(scale)}
+        Image.fromarray(grey * scale).save(path, **key)
+    np.testing.assert_array_equal(*map(resnet.prepare, paths))
+
+
+def test_floats_in_a_file_are_read_as_in_an_array_and_large_integers_are_refused(tmp_path):
+    grey = np.linspace(0, 1, 64, dtype="float32").reshape(8, 8)
+    Image.fromarray(grey).save(tmp_path / "floats.tiff")
+    np.testing.assert_array_equal(resnet.prepare(tmp_path / "floats.tiff"), resnet.prepare(grey))
+    with pytest.raises(clkit.ArgumentError, match="out of range"):
+        resnet.prepare(Image.fromarray((grey * 1e6).astype("int32")))

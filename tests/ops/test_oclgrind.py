@@ -3,28 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from ops.cases import assert_close, cases, every_variant, imitating, supported, untried_plan
+from ops.cases import assert_close, cases, every_variant, imitating, ladder, supported, untried_plan
 from ops.hopper import small_plans
 
 from clkit import Loaded, ops
 from clkit._folders import shipped_folder
 
 POINTWISE = {"channels": 12, "filters": 9, "height": 2, "width": 6}
-# Small, since every access is simulated, but with two turns of each loop that reuses local memory.
-EXTRA = {
-    "matmul": [{"rows": 9, "columns": 12, "depth": 36}, {"rows": 3, "columns": 5, "depth": 1030}],
-    "conv1x1": [
-        {"batch": 1, "channels": 35, "filters": 9, "height": 1, "width": 67},
-        {"stride": 2, "activation": "prelu"},
-        POINTWISE,
-    ],
-    "linear": [{"batch": 1, "activation": "prelu"}],
-    "conv2d": [
-        {"batch": 1, "channels": 19, "filters": 9, "height": 5, "width": 9, "activation": "prelu"},
-        {"batch": 1, "channels": 3, "stride": 2, "activation": "prelu"},
-    ],
-    "transpose_bias": [{"activation": "prelu"}],
-}
 
 
 def simulate(plan, simulator):
@@ -34,7 +19,7 @@ def simulate(plan, simulator):
 
 def plans(op, variant, simulator):
     """Calls in the widest and the narrowest type, for each kind of device that has its own plan."""
-    calls = [op.example(0, op.dtypes[0], **settings) for settings in EXTRA.get(op.name, [])]
+    calls = [op.example(0, op.dtypes[0], **settings) for settings in ladder(op).simulated]
     calls += [op.example(0, op.dtypes[-1])]
     calls += list(cases(op, op.dtypes[0], count=1, large=0))[1:] if not calls[1:] else []
     for kind in ("cpu", "gpu") if variant == "tuned" else ("gpu",):

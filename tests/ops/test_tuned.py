@@ -1,7 +1,7 @@
 """The tuned kernels, as they are planned for hardware that this machine may not have."""
 
 import pytest
-from ops.cases import LARGE, assert_right, cases, imitating
+from ops.cases import assert_right, cases, imitating, ladder
 
 from clkit import ops
 
@@ -15,14 +15,14 @@ MACHINES = {
 POINTWISE = {"batch": 2, "channels": 24, "filters": 40, "height": 6, "width": 10}
 FIVE_TAPS = {"channels": 12, "filters": 9, "height": 11, "width": 14, "window": 5, "padding": 2}
 CALLS = [
-    (ops.matmul, LARGE["matmul"][0]),
-    (ops.linear, LARGE["linear"][0] | {"activation": "prelu"}),
-    (ops.linear, LARGE["linear"][1] | {"activation": "relu"}),
+    (ops.matmul, ladder(ops.matmul).large[0]),
+    (ops.linear, ladder(ops.linear).large[0] | {"activation": "prelu"}),
+    (ops.linear, ladder(ops.linear).large[1] | {"activation": "relu"}),
     (ops.conv1x1, POINTWISE | {"activation": "prelu"}),
-    (ops.conv2d, LARGE["conv2d"][0] | {"activation": "prelu"}),
-    (ops.conv2d, LARGE["conv2d"][1] | {"activation": "relu6"}),
-    (ops.conv2d, LARGE["conv2d"][2] | {"activation": "prelu"}),
-    (ops.transpose_bias, LARGE["transpose_bias"][0]),
+    (ops.conv2d, ladder(ops.conv2d).large[0] | {"activation": "prelu"}),
+    (ops.conv2d, ladder(ops.conv2d).large[1] | {"activation": "relu6"}),
+    (ops.conv2d, ladder(ops.conv2d).large[2] | {"activation": "prelu"}),
+    (ops.transpose_bias, ladder(ops.transpose_bias).large[0]),
 ]
 
 

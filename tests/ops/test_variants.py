@@ -1,4 +1,4 @@
-"""Every variant of every operation, in every dtype and with every option, against the reference."""
+"""What holds for every variant of every operation. Their results are judged in ladders/."""
 
 from itertools import product
 
@@ -9,31 +9,16 @@ from ops.cases import (
     cases,
     every_variant,
     every_variant_and_dtype,
-    few_if_tuned,
-    supported,
 )
 
 import clkit
 from clkit import ops
-
-
-@pytest.mark.parametrize(("op", "variant", "dtype"), every_variant_and_dtype())
-def test_variant_matches_the_reference(op, variant, dtype):
-    for arguments in supported(op, cases(op, dtype, few_if_tuned(variant)), variant=variant):
-        assert_right(op, arguments, variant=variant)
+from clkit.runtime.compiler import Compiler
 
 
 def test_winograd_refuses_a_stride():
     with pytest.raises(clkit.Unsupported, match="stride 1"):
         ops.conv2d(**ops.conv2d.example(stride=2), variant="winograd")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("op", "variant", "dtype"), every_variant_and_dtype())
-def test_variant_matches_the_reference_on_many_shapes(op, variant, dtype):
-    calls = cases(op, dtype, count=30 if variant == "tuned" else 150, large=0)
-    for arguments in supported(op, calls, variant=variant):
-        assert_right(op, arguments, variant=variant)
 
 
 @pytest.mark.parametrize(
@@ -124,3 +109,12 @@ def test_teaching_rungs_take_sizes_as_arguments(op, variant):
         for plan in (op.plan(**op.example(**s), variant=variant) for s in ({}, larger))
     ]
     assert builds[0] == builds[1] or variant == "tuned"
+
+
+@pytest.mark.parametrize(("op", "variant"), every_variant())
+def test_each_number_is_passed_as_its_parameters_type(device, op, variant):
+    """A driver checks only the size, so a float for an int would be silent nonsense."""
+    for launch in op.plan(**op.example(), variant=variant).launches:
+        parameters = Compiler(device, launch.options).signature(launch._program, launch.entry)
+        for parameter, argument in zip(parameters, launch.arguments, strict=True):
+            assert parameter.space != "private" or argument.dtype == parameter.dtype, parameter

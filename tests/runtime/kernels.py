@@ -1,6 +1,10 @@
 """A few kernels that many tests share, since every new one costs a compilation."""
 
+import os
+import subprocess
+import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -58,3 +62,28 @@ def assert_a_kernel_runs():
     y = floats(0, 0, 0, 0)
     kernel("scale")(floats(1, 2, 3, 4), y, 2, global_size=4)
     assert y.tolist() == [2, 4, 6, 8]
+
+
+TESTS = Path(__file__).parents[1]
+
+
+def start(code, **environment):
+    path = os.pathsep.join(map(str, (TESTS.parent, TESTS)))
+    return subprocess.Popen(
+        [sys.executable, "-c", f"from runtime.kernels import *\n{code}"],
+        env=os.environ | {"PYTHONPATH": path} | {n: str(v) for n, v in environment.items()},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def finish(process):
+    output = process.communicate(timeout=300)[0]
+    assert process.returncode == 0, output
+    return output
+
+
+def run_script(code, **environment):
+    """Run it in a fresh Python that has this module's names, and return what it printed."""
+    return finish(start(code, **environment))

@@ -2,36 +2,17 @@
 
 import gc
 import os
-import subprocess
 import sys
 from functools import cache
 from pathlib import Path
 
 import psutil
 import pytest
-from runtime.kernels import FAR, assert_a_kernel_runs, floats, kernel
+from runtime.kernels import FAR, assert_a_kernel_runs, finish, floats, kernel, start
 
 import clkit
 from clkit.runtime.devices import caches
 from clkit.runtime.worker.parent import Worker
-
-TESTS = Path(__file__).parents[1]
-
-
-def start(code, **environment):
-    path = os.pathsep.join(map(str, (TESTS.parent, TESTS)))
-    return subprocess.Popen(
-        [sys.executable, "-c", f"from runtime.kernels import *\n{code}"],
-        env=os.environ | {"PYTHONPATH": path} | environment,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    )
-
-
-def finish(process):
-    output = process.communicate(timeout=300)[0]
-    assert process.returncode == 0, output
 
 
 def test_killing_the_parent_ends_its_workers_even_in_an_endless_loop():

@@ -207,3 +207,10 @@ def test_one_output_holds_the_widget_and_a_captioned_still(monkeypatch):
 def test_a_mistake_is_named(arguments, settings, message):
     with pytest.raises(clkit.ArgumentError, match=message):
         clkit.explore(*arguments, **settings)
+
+
+def test_the_throughput_view_times_the_chosen_options(monkeypatch):
+    planned, true = [], ops.matmul.plan
+    monkeypatch.setattr(ops.matmul, "plan", lambda **how: planned.append(how) or true(**how))
+    clkit.explore(ops.matmul, variant="local_tiles", tile=4, view="throughput")
+    assert [how.get("tile") for how in planned if how["variant"] == "local_tiles"] == [4, 4]
