@@ -77,15 +77,16 @@ def convolution(
     return Case(name, kind, prepare, channels >= FEWEST_COUNTED_CHANNELS, operation.variants)
 
 
-def matmul(rows: int, columns: int, depth: int) -> Case:
+def matmul(rows: int, columns: int, depth: int, dtype: str = "float32") -> Case:
     def prepare(device: Device, variant: str = "tuned") -> Job:
-        a, b = _random("float32", (rows, depth), (depth, columns))
+        a, b = _random(dtype, (rows, depth), (depth, columns))
         plan = ops.matmul.plan(a, b, variant=variant, device=device)
         sample = _sample(plan, rows, 200)
         want = ops.matmul.reference(a[sample or slice(None)], b)
         return Job(plan, want, layers.matmul(device, a, b), sample)
 
-    return Case(f"GEMM {rows}×{columns}×{depth}", "GEMM", prepare, variants=ops.matmul.variants)
+    kind = "GEMM" + (" float16" if dtype == "float16" else "")
+    return Case(f"{kind} {rows}×{columns}×{depth}", kind, prepare, variants=ops.matmul.variants)
 
 
 def linear(batch: int, inputs: int, neurons: int) -> Case:

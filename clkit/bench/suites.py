@@ -46,8 +46,8 @@ def _heads(device: Device) -> list[Case]:
     return [cases.linear(batch, *head) for batch in batches(device) for head in _HEADS]
 
 
-def _gemm(device: Device) -> list[Case]:
-    return [cases.matmul(side, side, side) for side in (256, 512, 1024, 2048, 4096)]
+def _gemm(device: Device, dtype: str = "float32") -> list[Case]:
+    return [cases.matmul(side, side, side, dtype) for side in (256, 512, 1024, 2048, 4096)]
 
 
 def _large(device: Device, side: int) -> tuple[int, ...]:
@@ -96,12 +96,14 @@ def quick(device: Device) -> list[Case]:
 
 SUITES: dict[str, Suite] = {
     "resnet18": partial(_convolutions, 3, _RESNET18),
+    "resnet18-half": partial(_convolutions, 3, _RESNET18, dtype="float16"),
     "vgg16": partial(_convolutions, 3, _VGG16),
     "inception": partial(_convolutions, 5, _INCEPTION),
     "resnet50": partial(_convolutions, 1, _RESNET50),
     "resnet50-half": partial(_convolutions, 1, _RESNET50, dtype="float16"),
     "heads": _heads,
     "gemm": _gemm,
+    "gemm-half": partial(_gemm, dtype="float16"),
     "pooling": _pooling,
     "transposes": _transposes,
     "unseen": _unseen,

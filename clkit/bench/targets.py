@@ -20,6 +20,8 @@ TARGETS = (
     Target("1×1 convolution", "1×1", {"cpu": 0.9, "gpu": 0.9}),
     Target("fully connected", "linear", {"cpu": 0.9, "gpu": 0.9}),
     Target("1×1 convolution, float16", "1×1 float16", {"cpu": 0.9, "gpu": 0.8}),
+    Target("3×3 convolution, float16", "3×3 float16", {}),
+    Target("GEMM, float16", "GEMM float16", {}),
     Target("int8 pooling, against a copy", "pooling", {"cpu": 0.7, "gpu": 0.8}),
     Target("transpose_pad, against a copy", "transpose_pad", {"cpu": 0.7, "gpu": 0.8}),
     Target("transpose_bias, against a copy", "transpose_bias", {"cpu": 0.7, "gpu": 0.8}),

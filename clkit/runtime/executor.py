@@ -11,12 +11,12 @@ import numpy as np
 import pyopencl as cl
 
 from clkit._display import format_seconds
-from clkit.errors import DeviceError, KernelCrash
+from clkit.errors import ArgumentError, DeviceError, KernelCrash
 from clkit.runtime.devices.clock import seconds_per_tick
 from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.devices.wakefulness import awake
 from clkit.runtime.grid import Size
-from clkit.runtime.limits import launchable, refuse_launch, refuse_oversized
+from clkit.runtime.limits import launchable, refusal, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
 from clkit.runtime.programs import Built, build, queue_for
@@ -64,6 +64,7 @@ class Executor:
         self._forget()
 
     def _forget(self) -> None:
+        self._plan: Plan | None = None
         self._memory: dict[str, Memory] = {}
         self._ready: list[_Ready] = []
         self._scalars: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
@@ -83,7 +84,7 @@ class Executor:
             # A mistake should find poison and guard zones, and not another buffer's values.
             plan = replace(plan, _shares_scratch=False)
         refuse_oversized(plan, self.device)
-        bound = bound or {}
+        self._plan, bound = plan, bound or {}
         # A built-in kernel leaves its counters as it found them, but an edited one may not.
         if any(launch._original is not None for launch in plan.launches):
             self._renewed = [
@@ -148,8 +149,9 @@ class Executor:
                         self.queue, kernel, *grid, wait_for=self.events[-1:]
                     )
                 except cl.Error as error:
-                    refuse_launch(self.device, self.queue, kernel, launch, error)
-                    raise
+                    self.queue.finish()  # This raises if an earlier launch has crashed.
+                    assert self._plan is not None
+                    raise refusal(self._plan, launch, kernel, self.queue.device, error) from None
                 self.events.append(event)
 
     def close(self) -> None:
@@ -215,7 +217,13 @@ class Executor:
             self._write_deferred()
 
     def _prepare(self, launch: Launch) -> list[str]:
-        kernel, local_size, warnings = launchable(self.device, self.queue, launch)
+        compiled, local_size, warnings = launchable(self.device, self.queue, launch)
+        kernel = cl.Kernel(compiled, launch.entry)
+        if kernel.num_args != len(launch.arguments):
+            raise ArgumentError(
+                f"{launch.entry} takes {kernel.num_args} arguments, but the plan passes "
+                f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
+            )
         self._set_buffers(kernel, launch)
         for place, argument in enumerate(launch.arguments):
             if isinstance(argument, Local):

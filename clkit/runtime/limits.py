@@ -14,7 +14,7 @@ from clkit.runtime.sharing import allocations
 from clkit.source.text import Program
 
 # The built-in programs that a driver has refused to launch, and why. Operations plan around them.
-refused: dict[tuple[str, Program], str] = {}
+refused: dict[tuple["cl.Device", Program], str] = {}
 
 
 def refuse_oversized(plan: Plan, device: Device) -> None:
@@ -30,24 +30,12 @@ def refuse_oversized(plan: Plan, device: Device) -> None:
             f"{plan.name} needs {format_bytes(total)} in all, but {device} has "
             f"{format_bytes(device.global_memory)}. Split the work."
         )
-    # To a CPU, constant memory is like any other, whatever limit its driver reports.
-    for launch in plan.launches if device.kind != "cpu" else ():
-        named = [
-            launch.arguments[n] for n, p in launch._parameters.items() if p.space == "constant"
-        ]
-        needed = sum(plan.buffer(str(name)).nbytes for name in named)
-        if needed > device._constant_memory:
-            raise LaunchRefused(
-                f"{launch.entry} takes {needed:,} bytes of constant memory, but the limit on "
-                f"{device} is {device._constant_memory:,} (CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE). "
-                f"Declare {' or '.join(f'`{name}`' for name in named)} as `global const`."
-            )
 
 
 def launchable(
     device: Device, queue: "cl.CommandQueue", launch: Launch
-) -> tuple["cl.Kernel", Size | None, list[str]]:
-    """The built kernel, the local size to launch it with, and the compiler's warnings."""
+) -> tuple["cl.Program", Size | None, list[str]]:
+    """The built program, the local size to launch it with, and the compiler's warnings."""
     compiled, built = build(queue, launch._program, launch.options, quiet=launch.builtin)
     if launch.entry not in built.kernels:
         raise BuildError(
@@ -68,30 +56,29 @@ def launchable(
             f"{launch.entry} needs {needed:,} bytes of local memory, but {device} has "
             f"{device.local_memory:,}. Use smaller tiles."
         )
-    kernel = cl.Kernel(compiled, launch.entry)
-    if kernel.num_args != len(launch.arguments):
-        raise ArgumentError(
-            f"{launch.entry} takes {kernel.num_args} arguments, but the plan passes "
-            f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
-        )
-    return kernel, local_size, built.warnings
+    return compiled, local_size, built.warnings
 
 
-def refuse_launch(
-    device: Device, queue: "cl.CommandQueue", kernel: "cl.Kernel", launch: Launch, error: "cl.Error"
-) -> None:
-    """Raise for a launch that the driver would not queue, unless an earlier one has crashed."""
-    try:
-        queue.finish()
-    except cl.Error:
-        return
-    reason = f"{device} will not launch {launch.entry}: {error}."
-    promised = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)
+def refusal(
+    plan: Plan, launch: Launch, kernel: "cl.Kernel", device: "cl.Device", error: "cl.Error"
+) -> LaunchRefused:
+    """Why a driver would not queue a launch. Some go past what they report, so it was tried."""
+    reason = f"{device.name} will not launch {launch.entry}: {error}."
+    promised = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, device)
     if (items := math.prod(launch.local_size or ())) > promised:
         reason += (
             f" Its groups have {items} work-items, and the driver promises this kernel only "
             f"{promised}. Use smaller groups, or fewer private variables."
         )
+    named = [
+        str(launch.arguments[n]) for n, p in launch._parameters.items() if p.space == "constant"
+    ]
+    needed, limit = sum(plan.buffer(name).nbytes for name in named), device.max_constant_buffer_size
+    if needed > limit:
+        reason += (
+            f" It takes {needed:,} bytes of constant memory, and the limit is {limit:,} "
+            f"(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE). Make `{'` or `'.join(named)}` global."
+        )
     if launch.builtin:
-        refused[str(device), launch._program] = reason
-    raise LaunchRefused(reason) from None
+        refused[device, launch._program] = reason
+    return LaunchRefused(reason)

@@ -1,7 +1,5 @@
 """Let scratch buffers take turns in memory, where no launch needs two of them at once."""
 
-from collections import defaultdict
-
 from clkit.runtime.plan import Buffer, Plan
 
 
@@ -11,25 +9,25 @@ def allocations(plan: Plan) -> list[list[Buffer]]:
     if not plan._shares_scratch or any(buffer.role == "inout" for buffer in plan.buffers):
         return [[buffer] for buffer in plan.buffers]
 
-    passing = {b.name: b for b in plan.buffers if b.role == "scratch" and b.contents is None}
-    last = {name: number for number, launch in enumerate(plan.launches) for name in launch._buffers}
-    groups = [[b] for b in plan.buffers if b.name not in passing or b.name not in last]
-    free: list[list[Buffer]] = []
-    ending: dict[int, list[list[Buffer]]] = defaultdict(list)
+    # Bit n of a life is set if the buffer's contents must last through launch n.
+    lives: dict[str, int] = {}
     for number, launch in enumerate(plan.launches):
-        born = [passing.pop(name) for name in launch._buffers if name in passing]
-        for buffer in sorted(born, key=lambda buffer: -buffer.nbytes):
-            group = _best_fit(free, buffer.nbytes)
-            groups += [] if group else [group]
-            group.insert(0 if group and group[0].nbytes < buffer.nbytes else len(group), buffer)
-            ending[last[buffer.name]].append(group)
-        free += ending.pop(number, ())
-    return groups
+        for name in launch._buffers:
+            first = lives.get(name, 1 << number)
+            lives[name] = (2 << number) - (first & -first)
 
-
-def _best_fit(free: list[list[Buffer]], nbytes: int) -> list[Buffer]:
-    """Take the smallest that is large enough, or else the largest, which then grows."""
-    if not free:
-        return []
-    spare = [group[0].nbytes - nbytes for group in free]
-    return free.pop(min(range(len(free)), key=lambda place: (spare[place] < 0, abs(spare[place]))))
+    alone: list[list[Buffer]] = []
+    shared: list[list[Buffer]] = []
+    busy: list[int] = []
+    for buffer in sorted(plan.buffers, key=lambda buffer: -buffer.nbytes):
+        if buffer.role != "scratch" or buffer.contents is not None or buffer.name not in lives:
+            alone.append([buffer])
+            continue
+        life = lives[buffer.name]
+        place = next((n for n, taken in enumerate(busy) if not taken & life), len(busy))
+        if place == len(busy):
+            shared.append([])
+            busy.append(0)
+        shared[place].append(buffer)
+        busy[place] |= life
+    return alone + shared

@@ -75,7 +75,8 @@ def test_suites_have_the_batches_of_their_device_and_cover_every_target(device):
         assert len({c.name for c in every}) == len(every)  # so no unseen case is in another suite
         assert {c.name.split(" at")[0] for c in every if not c.counted} == {"3×3 3→64"}
         kinds = {target.kind for target in TARGETS}
-        assert {c.kind for c in every} == {c.kind for c in quick(device)} | {"network"} == kinds
+        assert {c.kind for c in every} == kinds
+        assert kinds - {c.kind for c in quick(device)} == {"network", "3×3 float16", "GEMM float16"}
 
 
 @pytest.mark.parametrize(

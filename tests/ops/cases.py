@@ -92,6 +92,7 @@ def imitating(device, kind, **traits):
     usual = {"cpu": (8, 2), "gpu": (1, 4)}[kind]
     traits = dict(zip(("vector_width", "compute_units"), usual, strict=True)) | traits
     traits = {"_hides_avx512": False, "_cache_bytes": 2**25} | traits
+    traits = ({"_compute_capability": (0, 0)} if kind == "cpu" else {}) | traits
     return replace(device, kind=kind, **traits)
 
 

@@ -68,7 +68,7 @@ TESTS = Path(__file__).parents[1]
 
 
 def start(code, **environment):
-    path = os.pathsep.join(map(str, (TESTS.parent, TESTS)))
+    path = os.pathsep.join(map(str, (TESTS.parent, TESTS, *sys.path)))
     return subprocess.Popen(
         [sys.executable, "-c", f"from runtime.kernels import *\n{code}"],
         env=os.environ | {"PYTHONPATH": path} | {n: str(v) for n, v in environment.items()},

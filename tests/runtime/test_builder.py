@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from ops.cases import imitating
 from runtime.kernels import floats, kernel
 
 import clkit
@@ -89,7 +90,8 @@ def test_resnet_holds_little_more_than_is_live(device, monkeypatch):
     from clkit.runtime.sharing import allocations
 
     monkeypatch.setattr(fallback, "obstacle", lambda plan: None)  # Nothing need be built.
-    plan = ResNet18.seeded().plan(np.zeros((8, 3, 224, 224), "float32"))
+    images = np.zeros((8, 3, 224, 224), "float32")
+    plan = ResNet18.seeded().plan(images, device=imitating(device, "cpu"))
     groups = [group for group in allocations(plan) if group[0].role == "scratch"]
     uses = {
         b.name: [n for n, launch in enumerate(plan.launches) if b.name in launch._buffers]
@@ -104,7 +106,7 @@ def test_resnet_holds_little_more_than_is_live(device, monkeypatch):
         sum(plan.buffer(name).nbytes for name, used in uses.items() if used[0] <= n <= used[-1])
         for n in range(len(plan.launches))
     )
-    assert sum(group[0].nbytes for group in groups) < 1.5 * live
+    assert sum(group[0].nbytes for group in groups) < 1.3 * live
 
 
 def test_the_builder_refuses_what_does_not_fit(device):

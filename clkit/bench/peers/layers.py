@@ -39,6 +39,8 @@ def convolution(device: Device, x: Any, w: Any, stride: int, padding: int) -> li
 
 
 def matmul(device: Device, a: Any, b: Any) -> list[Peer]:
+    if not pytorch.has_cuda(device):
+        a, b = a.astype(np.float32, copy=False), b.astype(np.float32, copy=False)
     name = "cuBLAS" if pytorch.has_cuda(device) else "PyTorch"
     found = pytorch.peers(device, name, lambda torch, a, b: torch.mm(a, b), a, b, formats=False)
     if pytorch.has_cuda(device):

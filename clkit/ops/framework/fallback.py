@@ -16,9 +16,9 @@ def obstacle(plan: Plan) -> str | None:
     """Why the plan's kernels cannot be built or launched on its device, if that is known."""
     device = plan.device
     for launch in plan.launches if is_safe_here(device) else ():
-        if reason := limits.refused.get((str(device), launch._program)):
-            return reason
         try:
+            if reason := limits.refused.get((device.cl, launch._program)):
+                return reason
             limits.launchable(device, queue_for(device), launch)
         except (BuildError, ArgumentError) as error:
             return " ".join(str(error).split("\n")[:2])

@@ -42,7 +42,6 @@ class Device:
     _address: Address = field(kw_only=True)
     _compute_capability: tuple[int, int] = field(default=(0, 0), kw_only=True)  # NVIDIA's
     _cache_bytes: int = field(default=0, kw_only=True)  # the last level
-    _constant_memory: int = field(default=2**16, kw_only=True)
     _hides_avx512: bool = field(default=False, kw_only=True)
 
     def __str__(self) -> str:
@@ -158,7 +157,6 @@ def describe(device: "cl.Device") -> Device:
         max_buffer=device.max_mem_alloc_size,
         extensions=frozenset(device.extensions.split()),
         _compute_capability=capability,
-        _constant_memory=device.max_constant_buffer_size,
         _cache_bytes=device.global_mem_cache_size,
         _hides_avx512=hides_avx512(device),
         _address=(
