@@ -1,11 +1,14 @@
 """Run a plan in this process. A worker wraps the same class in a process of its own."""
 
+import ctypes
+import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 import pyopencl as cl
@@ -62,6 +65,7 @@ class Executor:
         # The simulator checks every access itself, which spare room would prevent.
         self._guarded = guarded and device.kind != "simulator"
         self._forget()
+        _executors.add(self)
 
     def _forget(self) -> None:
         self._plan: Plan | None = None
@@ -246,3 +250,16 @@ class Executor:
             yield
         except cl.Error as error:
             raise kind(f"{what} on {self.device}: {error}.") from None
+
+
+_executors: "WeakSet[Executor]" = WeakSet()
+
+
+def _never_release() -> None:
+    """On NVIDIA, a forked child that frees what it inherited, even at exit, ruins its parent."""
+    for executor in _executors:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(executor))
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_never_release)
