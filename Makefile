@@ -7,6 +7,9 @@ POCL = .venv/pocl-7.1
 PYTEST = $(VENV) -m pytest -n $(WORKERS) --dist loadfile
 NOTEBOOKS = notebooks --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg
 
+# Every worker imports clkit afresh, which without cached bytecode takes twice as long.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: lab test test-all test-slow test-pocl7 lint
 .NOTPARALLEL:
 
@@ -20,7 +23,7 @@ test: .venv/with-test
 test-all: test test-slow test-pocl7
 
 test-slow: .venv/with-test
-	$(PYTEST) tests -m "slow or browser"
+	$(PYTEST) tests -m "slow or browser or thorough"
 
 # The notebooks' stored outputs are PoCL 3.0's, so here only their assertions judge them.
 test-pocl7: .venv/with-test $(POCL)

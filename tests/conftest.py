@@ -4,6 +4,7 @@ import os
 import platform
 import sys
 import tempfile
+from collections import Counter
 
 import pytest
 
@@ -12,7 +13,12 @@ import clkit
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    seen = Counter()
     for item in items:
+        if quick := item.get_closest_marker("quick"):
+            seen[test := item.nodeid.partition("[")[0]] += 1
+            if seen[test] > quick.args[0]:
+                item.add_marker("thorough")
         if "simulator" in getattr(item, "fixturenames", ()):
             item.add_marker("oclgrind")
 

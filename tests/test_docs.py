@@ -38,7 +38,12 @@ def test_links(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.stem in RUN], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.thorough] * (page.stem == "resnet"))
+        for page in PAGES
+        if page.stem in RUN
+    ],
 )
 def test_examples(page):
     text = page.read_text(encoding="utf-8")

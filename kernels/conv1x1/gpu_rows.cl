@@ -1,5 +1,6 @@
 // Half-precision 1×1 convolution on NVIDIA's Hopper, for large planes. Only the rows that a stride
-// keeps are copied. Without a stride, any 8 pixels count as a row.
+// keeps are copied. Without a stride, any 8 pixels count as a row. With one, the time goes on
+// gathering from NCHW, which a bulk copy for each channel or gathering in registers does no faster.
 //
 //   x[(image * CHANNELS + channel) * IN_PLANE + row * STRIDE_Y * IN_X + column * STRIDE_X]
 //     →  output[(image * FILTERS + filter) * OUT_PLANE + row * OUT_X + column]

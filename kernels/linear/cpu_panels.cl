@@ -1,5 +1,5 @@
 // A fully connected layer for a CPU. With a small batch its speed is that of reading the weights,
-// so they are packed to be read once, from start to end.
+// so they are packed to be read once, from start to end. Several streams at once are no faster.
 //
 //   x[sample * inputs + k]  ·  w[(neuron / PANEL * inputs + k) * PANEL + neuron % PANEL]
 //     →  output[sample * neurons + neuron]

@@ -29,6 +29,7 @@ def seeded():
 
 
 @pytest.mark.parametrize(("name", "label"), [("chelsea", 285), ("coffee", 967)])
+@pytest.mark.quick(1)
 def test_photographs_are_classified_as_onnxruntime_does(trained, name, label):
     images = resnet.prepare(photograph(name))
     (judge,) = peers.onnxruntime(lambda _: onnx_graph(trained, 1, onnx), {"images": images})

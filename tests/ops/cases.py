@@ -23,10 +23,10 @@ def ladder(op):
     raise LookupError(f"{op.name} has no test file in tests/ops/ladders.")
 
 
-def every_variant(*operations):
-    """(op, variant) for pytest, from the registry."""
+def every_variant(*operations, **marks):
+    """(op, variant) for pytest, from the registry. A keyword marks the variant of that name."""
     return [
-        pytest.param(op, variant, id=f"{op.name}-{variant}")
+        pytest.param(op, variant, marks=marks.get(variant, ()), id=f"{op.name}-{variant}")
         for op in operations or ops.ALL
         for variant in op.variants
     ]

@@ -26,8 +26,9 @@ class Ladder:
         return arguments
 
     def pytest_generate_tests(self, metafunc):
-        if "variant" in metafunc.fixturenames:
+        if "dtype" in metafunc.fixturenames:
             metafunc.parametrize("dtype", self.op.dtypes)
+        if "variant" in metafunc.fixturenames:
             metafunc.parametrize("variant", self.op.variants)
 
     def test_matches_the_reference_and_the_judge(self, variant, dtype):
@@ -35,10 +36,14 @@ class Ladder:
         few = {"count": 1, "large": 1} if variant == "tuned" else {}
         self.assert_judged(cases(self.op, dtype, **few), variant)
 
+    @pytest.mark.thorough
+    def test_tuned_on_every_large_shape(self, dtype):
+        self.assert_judged(cases(self.op, dtype, count=2), "tuned")
+
     @pytest.mark.slow
     def test_on_many_shapes(self, variant, dtype):
         count = 30 if variant == "tuned" else 150
-        self.assert_judged(cases(self.op, dtype, count), variant)
+        self.assert_judged(cases(self.op, dtype, count, large=0), variant)
 
     def assert_judged(self, calls, variant):
         for arguments in supported(self.op, calls, variant=variant):

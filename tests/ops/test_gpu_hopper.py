@@ -25,6 +25,7 @@ from clkit.ops.gpu import hopper as gpu_hopper
         ("rows", 8, 64, {"height": 46, "width": 32, "filters": 70, "stride": 3}),
     ],
 )
+@pytest.mark.quick(2)
 def test_half_precision_at_every_ragged_edge(device, kernel, warps, tile_filters, sizes):
     problem = pointwise(batch=5, channels=80, **sizes)
     plan = tiled(problem, device, warps, tile_filters)
@@ -68,6 +69,7 @@ def test_half_precision_on_many_shapes(device):
 
 
 @pytest.mark.parametrize(("side", "stride"), [(7, 1), (8, 2), (24, 1), (24, 2)])
+@pytest.mark.quick(1)
 def test_a_nan_spoils_only_its_own_pixel(device, side, stride):
     sizes = {"batch": 3, "channels": 16, "filters": 8, "height": side, "width": side}
     arguments = ops.conv1x1.example(0, "float16", **sizes, stride=stride)
@@ -94,6 +96,7 @@ def test_sizes_that_cannot_move_in_whole_pieces_are_left_to_other_kernels(device
 @pytest.mark.parametrize(
     ("channels", "filters", "window"), [(8, 9, 3), (48, 70, 5), (80, 64, 3), (160, 130, 3)]
 )
+@pytest.mark.quick(1)
 def test_winograds_products_keep_single_precision(device, channels, filters, window):
     sizes = {"channels": channels, "filters": filters, "window": window, "padding": window // 2}
     plan = winograd(device, batch=3, height=19, width=24, **sizes)

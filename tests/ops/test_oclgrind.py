@@ -42,7 +42,7 @@ def without_tensor_cores(simulator):
         yield replace(plan, launches=tuple(launches))
 
 
-@pytest.mark.parametrize(("op", "variant"), every_variant())
+@pytest.mark.parametrize(("op", "variant"), every_variant(tuned=pytest.mark.thorough))
 def test_oclgrind_finds_nothing(simulator, op, variant):
     for plan in plans(op, variant, simulator):
         reports, result = simulate(plan, simulator)

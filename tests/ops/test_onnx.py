@@ -45,6 +45,7 @@ def as_arguments(case):
 @pytest.mark.parametrize(
     ("op", "variant"), every_variant(ops.conv2d, ops.max_pool2d, ops.avg_pool2d)
 )
+@pytest.mark.thorough
 def test_onnx_node_cases(node_cases, op, variant):
     kind, fewest = {
         "conv2d": ("Conv", 6),

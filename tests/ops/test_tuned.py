@@ -32,6 +32,7 @@ def call_id(value):
 
 @pytest.mark.parametrize("machine", MACHINES)
 @pytest.mark.parametrize(("op", "settings"), CALLS, ids=call_id)
+@pytest.mark.quick(10)
 def test_planned_for_another_machine(device, machine, op, settings):
     kind, traits = MACHINES[machine]
     other = imitating(device, kind, **traits)
@@ -39,6 +40,7 @@ def test_planned_for_another_machine(device, machine, op, settings):
 
 
 @pytest.mark.parametrize(("op", "settings"), [CALLS[0], CALLS[3], CALLS[4]], ids=call_id)
+@pytest.mark.quick(1)
 def test_planned_for_a_gpu_in_half_precision(device, op, settings):
     arguments = op.example(0, "float16", **settings)
     assert_right(op, arguments, device=imitating(device, "gpu"), load_on=device)

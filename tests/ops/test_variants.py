@@ -32,6 +32,7 @@ def test_winograd_refuses_a_stride():
         for value in values[1:]
     ],
 )
+@pytest.mark.quick(8)
 def test_every_offered_option(op, variant, option, value):
     _, arguments = cases(op, "float32", count=0, large=1)
     assert_right(op, arguments, variant=variant, **{option: value})

@@ -37,6 +37,7 @@ def test_the_pairs_cover_every_transform():
     [pytest.param(*pair, marks=() if pair in QUICK else pytest.mark.slow) for pair in PAIRED],
     ids=str,
 )
+@pytest.mark.quick(1)
 def test_every_transform(m, window):
     assert_both_right(m, window)
 

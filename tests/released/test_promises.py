@@ -108,6 +108,7 @@ def test_an_answered_notebook_gets_the_same_grades(release):
     assert [column for column in now if column in then] == list(then)
 
 
+@pytest.mark.thorough
 def test_an_answered_notebook_runs(release):
     from nbclient import NotebookClient
 

@@ -70,7 +70,7 @@ class ResNet18:
         return result
 
     def plan(self, images: Any, *, winograd: bool = True, device: Any = None) -> Plan:
-        """Every layer's launches. Each layer's result stays in a buffer of the layer's name."""
+        """Every layer's launches. Each layer's result can be read under the layer's name."""
         return self._built(_checked(images), winograd, device)[0]
 
     def profile(self, images: Any, *, seconds: float = 1.0, device: Any = None) -> Profile:

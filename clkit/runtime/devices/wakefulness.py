@@ -3,7 +3,8 @@
 A driver's threads sleep between launches, and a core with nothing to do halts. Waking it can take
 longer than a small layer does, above all in a virtual machine. The threads of PyTorch and
 onnxruntime spin instead of sleeping. PoCL's cannot be told to, so here a stand-in spins on each
-core, at the idle priority that gives way to any other thread.
+core, at the idle priority that gives way to any other thread. Polling for the end of a launch, or a
+queue without profiling, saves too little to take its place.
 """
 
 import ctypes
