@@ -5,7 +5,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 from weakref import WeakSet
@@ -17,7 +17,6 @@ from clkit._display import format_seconds
 from clkit.errors import ArgumentError, DeviceError, KernelCrash
 from clkit.runtime.devices.clock import seconds_per_tick
 from clkit.runtime.devices.device import Device, refuse_inherited_drivers
-from clkit.runtime.devices.wakefulness import awake
 from clkit.runtime.grid import Size
 from clkit.runtime.limits import launchable, refusal, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
@@ -173,9 +172,8 @@ class Executor:
                 for kernel, place in self._scalars[name]:
                     kernel.set_arg(place, value.tobytes())
             started = time.perf_counter()
-            with awake if self.device.kind == "cpu" else nullcontext():
-                self.enqueue()
-                self.queue.finish()
+            self.enqueue()
+            self.queue.finish()  # Polling, or keeping the cores busy meanwhile, is no faster.
             return self._timed(time.perf_counter() - started)
 
     def _inspect(self) -> None:

@@ -23,9 +23,7 @@ print(json.dumps(sorted(min(cores) for cores in threads if cores != os.sched_get
 @pytest.mark.parametrize("setting", [{}, {"POCL_AFFINITY": "0"}], ids=["default", "turned off"])
 def test_pinning_leaves_the_environment_alone(device, setting):
     environment = {n: v for n, v in os.environ.items() if n != "POCL_AFFINITY"} | setting
-    output = subprocess.check_output(
-        [sys.executable, "-c", CODE], env=environment | {"CLKIT_SPIN": "0"}
-    )
+    output = subprocess.check_output([sys.executable, "-c", CODE], env=environment)
     cores = sorted(os.sched_getaffinity(0))
     pins = device._is_pocl and not setting and device.compute_units == len(cores) > 1
     assert json.loads(output) == (cores if pins else [])
