@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
@@ -90,9 +91,19 @@ def test_fields_in_another_order_are_refused():
     wrong = [record("hi", "lo"), record("HI", "LO")[0], box("hi", "lo"), record("y", "x")[0]]
     widths(*right, out, global_size=1)
     assert out.tolist() == [2, 2, 2, 2]
-    for place, swapped in [*enumerate(wrong), (0, record("hi", "lo")[["lo", "hi"]])]:
+    wrong = [*enumerate(wrong), (0, record("hi", "lo")[["lo", "hi"]])]
+    wrong += [(1, record("lo", "hi")[["hi", "lo"]][0]), (1, namedtuple("Range", "hi lo")(3, 1))]
+    for place, swapped in wrong:
         with pytest.raises(clkit.ArgumentError, match=r"(?i)in the order (hi, lo|y, x)"):
             widths(*right[:place], swapped, *right[place + 1 :], out, global_size=1)
+
+
+def test_names_that_only_look_alike_are_taken():
+    source = """typedef struct { int n, N; } Sizes;
+    kernel void area(global const float4 *box, Sizes s, global float *y) { *y = box->z * s.N; }"""
+    box, y = np.array([(1, 2, 3, 4)], [(name, "f4") for name in "xywh"]), floats(0)
+    clkit.Kernel(source)(box, np.array((5, 7), [("n", "i4"), ("N", "i4")]), y, global_size=1)
+    assert y == 21
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])

@@ -77,11 +77,12 @@ def key_of(plan: Plan, space: Space) -> dict[str, Any]:
     return {"kernel": plan.name, "digest": digest.hexdigest(), "buffers": buffers, "space": space}
 
 
-def refuse_overridden(plan: Plan, options: Options) -> None:
+def refuse_overridden(plan: Plan, other: Plan) -> None:
     """A source's own #define wins over the tuner's, so every candidate would be the same."""
-    for launch in plan.launches:
+    for launch, theirs in zip(plan.launches, other.launches, strict=False):
+        varied = [n for n, value in launch.defines.items() if theirs.defines.get(n) != value]
         reader = Compiler(plan.device, launch.options)
-        for name in () if launch.builtin else options.keys() & launch.defines.keys():
+        for name in () if launch.builtin else varied:
             if line := advice.overriding_line(name, launch.source, launch.defines, reader):
                 problem = f"this overrides the {name} being tuned. Put it inside #ifndef {name}."
                 raise ArgumentError(quote(line, problem))

@@ -148,7 +148,8 @@ def sweep(
     checked_effort(seconds, repeats)
     makers = _makers(subject, variants, settings, device)
     axes = [] if sizes is None else [_size_axis(subject, sizes, vary, settings)]
-    sized = [name for axis in axes for choice in axis for name in choice.sets]
+    # A keyword may be the default for some sizes, which others override.
+    sized = set.intersection(*(set(choice.sets) for choice in axes[0])) if axes else set()
     _refuse_clashes(
         {"sizes": sized, "variants": _set_by_variants(subject, variants), "a keyword": settings}
     )

@@ -4,6 +4,7 @@ import textwrap
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -227,10 +228,7 @@ def _attempt(
 
 def _made(target: Subject, options: Options, want: Any) -> tuple[Plan, Any]:
     made = target.make(options)
-    plan, want = made if isinstance(made, tuple) and len(made) == 2 else (made, want)
-    if isinstance(plan, Plan):
-        refuse_overridden(plan, options)
-    return plan, want
+    return made if isinstance(made, tuple) and len(made) == 2 else (made, want)
 
 
 def _first_plan(target: Subject, points: list[Options], want: Any) -> Plan:
@@ -243,8 +241,18 @@ def _first_plan(target: Subject, points: list[Options], want: Any) -> Plan:
             errors.append(error)
         else:
             _refuse_uncheckable(target, plan, want)
+            for name in point:
+                for other in _first_made(target, (p for p in points if p[name] != point[name])):
+                    refuse_overridden(plan, other)
             return plan
     raise errors[0]
+
+
+def _first_made(target: Subject, points: Iterable[Options]) -> list[Plan]:
+    for point in points:
+        with suppress(Error):  # The search will report it.
+            return [_made(target, point, None)[0]]
+    return []
 
 
 def _refuse_uncheckable(target: Subject, plan: Any, want: Any) -> None:

@@ -18,7 +18,7 @@ from clkit.source.signatures import Parameter
 def check_elements(parameter: Parameter, dtype: np.dtype) -> None:
     """Refuse memory whose bits the kernel would misread."""
     wanted, name = parameter.dtype, parameter.name
-    _check_field_order(parameter, wanted, dtype)
+    _check_stored_order(parameter, wanted, dtype)
     if not dtype.hasobject and (wanted.itemsize == 1 or _same_bits(parameter, dtype)):
         return  # A byte pointer may point at anything.
     problem = f"`{parameter.declaration}` needs {wanted} elements, but `{name}` holds {dtype}."
@@ -41,22 +41,31 @@ def check_triples(parameter: Parameter, shape: tuple[int, ...], dtype: np.dtype)
         )
 
 
-def _check_field_order(parameter: Parameter, wanted: np.dtype, given: np.dtype) -> None:
+def _check_field_order(parameter: Parameter, wanted: np.dtype, theirs: Sequence[str]) -> None:
     """Fields go by position, so a name that both sides have must be at the same place in both."""
-    ours: Sequence[str] = wanted.base.names or (
-        "xyzw"[: parameter.lanes] if parameter.lanes > 1 else ()
-    )
-    if not (ours and given.base.fields):
-        return
-    theirs = sorted(given.base.names or (), key=lambda name: given.base.fields[name][1])  # type: ignore[index]
+    ours: Sequence[str] = wanted.names or ()
+    if not ours and sorted(theirs) == sorted("xyzw"[: parameter.lanes]):
+        ours = "xyzw"[: parameter.lanes]
     places = {name.lower(): place for place, name in enumerate(theirs)}
-    if any(places.get(name.lower(), place) != place for place, name in enumerate(ours)):
+    places |= {name: place for place, name in enumerate(theirs)} if set(ours) == set(theirs) else {}
+    if any(places.get(name, places.get(name.lower(), n)) != n for n, name in enumerate(ours)):
         raise ArgumentError(
             f"`{parameter.declaration}` has the fields {', '.join(ours)}, but it was given them in "
             f"the order {', '.join(theirs)}. Put them in the kernel's order."
         )
+
+
+def _check_stored_order(parameter: Parameter, wanted: np.dtype, given: np.dtype) -> None:
+    fields: Any = given.base.fields
+    theirs = sorted(given.base.names or (), key=lambda name: fields[name][1])
+    _check_field_order(parameter, wanted.base, theirs)
     for our, their in zip(wanted.base.names or (), theirs, strict=False):
-        _check_field_order(parameter, wanted.base[our], given.base[their])
+        _check_stored_order(replace(parameter, lanes=1), wanted.base[our], given.base[their])
+
+
+def _names_of(value: Any) -> Sequence[str]:
+    """The fields of a record or of a named tuple."""
+    return getattr(getattr(value, "dtype", None), "names", None) or getattr(value, "_fields", ())
 
 
 def _same_bits(parameter: Parameter, dtype: np.dtype) -> bool:
@@ -110,8 +119,8 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
     if parameter.lanes == 1:
         return _as_number(parameter, value)
 
+    _check_field_order(parameter, parameter.dtype, _names_of(value))
     if isinstance(value, np.void | np.ndarray) and value.dtype.names:
-        _check_field_order(parameter, parameter.dtype, value.dtype)
         value = value.item()[: parameter.lanes]
     if isinstance(value, np.ndarray):
         value = value.tolist()
@@ -126,9 +135,12 @@ def as_value(parameter: Parameter, value: Any) -> np.generic | np.ndarray:
 
 def _as_member(parameter: Parameter, dtype: np.dtype, value: Any) -> Any:
     """A struct or a part of one, with each number checked as a parameter of its type would be."""
-    if isinstance(value, np.void | np.ndarray):
-        _check_field_order(parameter, dtype, value.dtype)
-        value = value.item() if value.dtype.names and not dtype.shape else value.tolist()
+    if names := () if dtype.shape else _names_of(value):
+        _check_field_order(parameter, dtype, names)
+    if isinstance(value, np.void | np.ndarray) and names:
+        value = [value.reshape(())[name] for name in names]
+    elif isinstance(value, np.ndarray):
+        value = list(value) if value.ndim else value
     if dtype.names:
         members = zip(dtype.names, value, strict=True)
         return tuple(_as_member(parameter, dtype[name], member) for name, member in members)

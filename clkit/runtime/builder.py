@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -41,7 +41,7 @@ class Builder:
         self.device = device
         self.buffers: list[Buffer] = []
         self.launches: list[Launch] = []
-        self.scalars: set[str] = set()
+        self.scalars: dict[str, Any] = {}
         self.by_role: dict[Role, set[str]] = defaultdict(set)
         self._places: dict[str, int] = {}
         self._users: dict[str, list[int]] = defaultdict(list)  # the launches that name a buffer
@@ -115,10 +115,10 @@ class Builder:
             self.launches[number] = _renamed(self.launches[number], {old: after.name})
         return after.name
 
-    def unused(self, stem: str, others: set[str] | frozenset[str] = frozenset()) -> str:
+    def unused(self, stem: str, *others: Container[str]) -> str:
         """A name like `stem` that nothing here has had, and that is not among `others`."""
         name = stem
-        while name in self._taken or name in others:
+        while name in self._taken or any(name in names for names in others):
             self._numbers[stem] += 1
             name = f"{stem}_{self._numbers[stem] + 1}"
         self._taken.add(name)
@@ -173,7 +173,13 @@ class Builder:
     def _launch(self, launch: Launch) -> None:
         for name in launch._buffers:
             self._users[name].append(len(self.launches))
-        self.scalars.update(parameter.name for parameter in launch._scalars.values())
+        for place, parameter in launch._scalars.items():
+            value = launch.arguments[place]
+            if repr(known := self.scalars.setdefault(parameter.name, value)) != repr(value):
+                raise ArgumentError(
+                    f"The scalar {parameter.name} is {known!r} in one launch and {value!r} in "
+                    "another. Give them one value, or two names."
+                )
         self.launches.append(launch)
 
 
@@ -219,7 +225,9 @@ def join(first: Plan, second: Plan, output: str | None, input: str | None) -> Pl
 def _with_own_scalars(plan: Plan, builder: Builder) -> Plan:
     """Two kernels that each have an `n` need not mean the same by it: the second gets `n_2`."""
     own = set(plan.scalars)
-    names = {name: builder.unused(name, own) for name in own if name in builder.scalars}
+    names = {
+        name: builder.unused(name, own, builder.scalars) for name in own if name in builder.scalars
+    }
 
     def renamed(launch: Launch) -> Launch:
         scalars = launch._scalars.items()

@@ -14,7 +14,7 @@ import numpy as np
 import pyopencl as cl
 
 from clkit._display import format_seconds
-from clkit.errors import ArgumentError, DeviceError, KernelCrash
+from clkit.errors import ArgumentError, DeviceError, KernelCrash, Unsupported
 from clkit.runtime.devices.clock import seconds_per_tick
 from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.grid import Size
@@ -153,6 +153,8 @@ class Executor:
                     )
                 except cl.Error as error:
                     self.queue.finish()  # This raises if an earlier launch has crashed.
+                    if error.code == cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE:
+                        raise
                     assert self._plan is not None
                     raise refusal(self._plan, launch, kernel, self.queue.device, error) from None
                 self.events.append(event)
@@ -214,9 +216,25 @@ class Executor:
             for kernel, launch, _ in self._ready:
                 self._set_buffers(kernel, launch)
             if self.events:
-                self.enqueue()
-                self.queue.finish()
+                self._replay(shared)
             self._write_deferred()
+
+    def _replay(self, shared: list[Buffer]) -> None:
+        """It shows the last run only if it gives the same outputs. Any state is put back."""
+        kept = (m for m in self._memory.values() if m.buffer.role in ("output", "scratch"))
+        before = {memory: memory.read() for memory in kept if memory.buffer not in shared}
+        self.enqueue()
+        outputs = (memory for memory in before if memory.buffer.role == "output")
+        is_same = all(memory.read().tobytes() == before[memory].tobytes() for memory in outputs)
+        for memory, flat in before.items():
+            memory.write(flat)
+        if not is_same:
+            for buffer in shared:
+                self._fill(buffer.name, buffer.packed())
+            raise Unsupported(
+                "Later layers have used that buffer's memory, and this plan does not give the same "
+                "when it is run again. Each buffer now has its own, so read it after the next run."
+            )
 
     def _prepare(self, launch: Launch) -> list[str]:
         compiled, local_size, warnings = launchable(self.device, self.queue, launch)

@@ -11,10 +11,6 @@ from clkit.runtime.grid import Size, launchable_local_size
 from clkit.runtime.plan import Launch, Local, Plan
 from clkit.runtime.programs import build
 from clkit.runtime.sharing import allocations
-from clkit.source.text import Program
-
-# The built-in programs that a driver has refused to launch, and why. Operations plan around them.
-refused: dict[tuple["cl.Device", Program], str] = {}
 
 
 def refuse_oversized(plan: Plan, device: Device) -> None:
@@ -79,6 +75,4 @@ def refusal(
             f" It takes {needed:,} bytes of constant memory, and the limit is {limit:,} "
             f"(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE). Make `{'` or `'.join(named)}` global."
         )
-    if launch.builtin:
-        refused[device, launch._program] = reason
     return LaunchRefused(reason)

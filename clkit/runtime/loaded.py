@@ -24,7 +24,7 @@ from clkit.errors import (
 from clkit.runtime.arguments import as_value, check_edited_launch
 from clkit.runtime.device_arrays import to_host
 from clkit.runtime.devices.caches import damaged_files
-from clkit.runtime.devices.device import FORK_ADVICE, Device, has_inherited_drivers
+from clkit.runtime.devices.device import FORK_ADVICE, Device, may_have_inherited_drivers
 from clkit.runtime.executor import Executor, Run
 from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
@@ -178,7 +178,7 @@ class Loaded:
 
 def is_safe_here(device: Device) -> bool:
     """Whether a built-in kernel can run in this process. drivers.py and caches.py say why not."""
-    return not (device.kind == "simulator" or has_inherited_drivers() or damaged_files())
+    return not (device.kind == "simulator" or may_have_inherited_drivers() or damaged_files())
 
 
 def checked_timeout(timeout: object) -> float | None:

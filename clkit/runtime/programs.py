@@ -3,6 +3,7 @@
 import hashlib
 import re
 import uuid
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from clkit.source.messages import compiler_messages, explain_failure
 from clkit.source.text import Program
 
 _THIS_PROCESS = uuid.uuid4().hex
+_NO_STATIC = ("-Dstatic=", "-Dinline=", "-D__inline=", "-D__inline__=")
 
 
 class Built(NamedTuple):
@@ -65,7 +67,10 @@ def _build(
 ) -> tuple["cl.Program", Built]:
     # The low-level object keeps its log after a failure, and leaves caching to the driver.
     compiled = cl._cl._Program(context, program.text)
-    hints = _hints(device, program)
+    hints = ["-DCLKIT_HIDDEN_AVX512"] if hides_avx512(device) else []  # for cpu_threads.h
+    if _shares_local_arrays(device, program) and _NO_STATIC[0] not in options:
+        with suppress(BuildError):  # The few sources that need `static` keep it.
+            return _build(context, device, program, (*_NO_STATIC, *options))
     try:
         compiled._build(options=" ".join([*hints, *options]).encode(), devices=[device])
     except cl.Error as error:
@@ -81,15 +86,14 @@ def _build(
     return compiled, Built(kernels, compiler_messages(log, program))
 
 
-def _hints(device: "cl.Device", program: Program) -> list[str]:
-    hints = ["-DCLKIT_HIDDEN_AVX512"] if hides_avx512(device) else []  # for cpu_threads.h
-    # If a static function is always handed the same local array, and is not inlined, the optimiser
-    # makes it name the array itself. An older PoCL then shares that array between its threads, so
-    # work-groups see each other's values. A function that others might call is left alone.
+def _shares_local_arrays(device: "cl.Device", program: Program) -> bool:
+    """Whether work-groups could see each other's local memory, unless `static` is taken away.
+
+    If a static function is always handed the same local array, and is not inlined, the optimiser
+    makes it name the array itself. An older PoCL then shares that array between its threads.
+    """
     is_old_pocl = re.search(r"\bPoCL [0-6]\.", device.platform.version, re.IGNORECASE)
-    if is_old_pocl and re.search(r"\b(?:__)?local\b", blank_comments(program.text)):
-        hints += [f"-D{word}=" for word in ("static", "inline", "__inline", "__inline__")]
-    return hints
+    return bool(is_old_pocl and re.search(r"\b(?:__)?local\b", blank_comments(program.text)))
 
 
 def _limits(kernel: "cl.Kernel", device: "cl.Device") -> Limits:

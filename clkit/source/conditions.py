@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 
 from clkit.errors import BuildError
 from clkit.source.edits import with_text
-from clkit.source.lexing import blank_comments
+from clkit.source.lexing import without_comments
 from clkit.source.macros import Directive, directives, refuse_huge_expansion
 from clkit.source.messages import quote
 from clkit.source.text import Line, Program
@@ -42,7 +42,7 @@ class Branches:
 @lru_cache(maxsize=64)
 def branches(program: Program, reader: Reader) -> Branches:
     refuse_huge_expansion(program)
-    text = blank_comments(program.text)
+    text = without_comments(program.text)
     rows, found = text.split("\n"), list(directives(text))
     taken = _taken(program, rows, found, reader)
 
@@ -77,16 +77,24 @@ def _taken(
     program: Program, rows: list[str], found: list[Directive], reader: Reader
 ) -> set[Directive]:
     """Build the directives alone, with an empty kernel in each branch, and see which are there."""
-    probe: list[Line] = []
-    markers, needed = dict[str, Directive](), _names_in_conditions(found)
+    conditions = [directive for directive in found if directive.name in _CONDITIONAL]
+    if not conditions:
+        return set()
+    markers = {directive: f"clkit_branch_{n}" for n, directive in enumerate(conditions)}
+    needed, probe = _names_in_conditions(found), list[Line]()
     for directive in found:
+        here = program.origin(directive.lines.start)
         defines = directive.name in ("define", "undef") and needed.intersection(directive.words[:1])
-        if defines or directive.name in _CONDITIONAL:
+        if defines or directive in markers or {"push_macro", "pop_macro"} & set(directive.words):
+            probe += [here._replace(code=f"#line {directive.lines.start}")] * ("__LINE__" in needed)
             probe += (program.origin(n)._replace(code=rows[n - 1]) for n in directive.lines)
-        if directive.name in _CONDITIONAL[:-1]:
-            markers[marker := f"clkit_branch_{len(markers)}"] = directive
-            probe.append(probe[-1]._replace(code=f"__kernel void {marker}() {{}}"))
-    return {markers[name] for name in reader(Program(tuple(probe)))} if probe else set()
+        if directive in markers and directive.name != "endif":
+            probe.append(here._replace(code=f"#define {markers[directive].upper()}"))
+    rest = ["#undef __kernel", "#undef void"]  # A source may have defined anything.
+    for name in markers.values():
+        rest += [f"#ifdef {name.upper()}", f"__kernel void {name}() {{}}", "#endif"]
+    kernels = reader(Program((*probe, *(here._replace(code=code) for code in rest))))
+    return {directive for directive, name in markers.items() if name in kernels}
 
 
 def _names_in_conditions(found: list[Directive]) -> set[str]:

@@ -8,6 +8,7 @@ _COMMENT_OR_STRING = re.compile(
     r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""",
     re.DOTALL,
 )
+DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\n|.)*)", re.MULTILINE)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FOREIGN = re.compile(r"[^\t\v\f -~]")
 _LOOK_ALIKES = {"−": "-", "–": "-", "—": "-", "×": "*", "‘": "'", "’": "'", "“": '"', "”": '"'}
@@ -24,6 +25,16 @@ def blank_comments(text: str, *, strings: bool = False) -> str:
         return re.sub(r"[^\n]", " ", match[0]) if strings or match["comment"] else match[0]
 
     return _COMMENT_OR_STRING.sub(blank, text)
+
+
+def without_comments(text: str) -> str:
+    """Line for line. A directive that runs on through a comment is continued by backslashes."""
+
+    def marked(match: re.Match[str]) -> str:
+        return re.sub(r"[^\n]", " ", match[0]).replace("\n", "\0") if match["comment"] else match[0]
+
+    text = _COMMENT_OR_STRING.sub(marked, re.sub(r"\\[ \t]+\n", "\\\\\n", text))
+    return DIRECTIVE.sub(lambda match: match[0].replace("\0", "\\\n"), text).replace("\0", "\n")
 
 
 def compilable(text: str) -> str:

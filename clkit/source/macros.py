@@ -8,16 +8,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from clkit.errors import BuildError
-from clkit.source.lexing import blank_comments
+from clkit.source.lexing import DIRECTIVE, blank_comments, without_comments
 from clkit.source.messages import quote
 from clkit.source.text import Program
 
 MAX_TOKENS = 4_000_000
 
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\n|.)*)", re.MULTILINE)
 _DEFINITION = re.compile(r"\s*(\w*)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 _TOKEN = re.compile(r"\w+|[^\s\\]")
-_FIXED = -1
+_FIXED, _REST = -2, -1  # _REST is any argument that __VA_ARGS__ takes
 
 
 class Directive(NamedTuple):
@@ -33,7 +32,7 @@ class Directive(NamedTuple):
 def directives(text: str) -> Iterator[Directive]:
     """`text` has no comments."""
     line, position = 1, 0
-    for match in _DIRECTIVE.finditer(text):
+    for match in DIRECTIVE.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()
         yield Directive(match[1], match[2], range(line, line + match[0].count("\n") + 1))
 
@@ -41,7 +40,7 @@ def directives(text: str) -> Iterator[Directive]:
 @lru_cache(maxsize=64)
 def refuse_huge_expansion(program: Program) -> None:
     """Forty macros that each double the last would fill the memory of any preprocessor."""
-    text = blank_comments(program.text, strings=True)
+    text = blank_comments(without_comments(program.text), strings=True)
     sizes, rows = _Sizes(), text.split("\n")
     for directive in directives(text):
         if directive.name == "define":
@@ -67,7 +66,9 @@ class _Call(NamedTuple):
 
     @property
     def inner_repeats(self) -> int:
-        return self.repeats * (1 if self.size is None else self.size[self.argument])
+        if self.size is None:
+            return self.repeats
+        return self.repeats * self.size.get(self.argument, self.size[_REST])
 
 
 class _Sizes:
@@ -82,13 +83,16 @@ class _Sizes:
 
     def define(self, text: str) -> None:
         name, parameters, body = _DEFINITION.findall(text)[0]
-        names = re.findall(r"\w+", parameters.replace("...", " __VA_ARGS__"))
+        names = re.findall(r"\w+", parameters)
         self.definitions[name].append((names, body))
 
     def of_macro(self, name: str) -> Counter[int] | None:
         if name in self.definitions and name not in self._known:
             self._known[name] = None  # A macro is not expanded within itself.
-            sizes = (self.of_text(body, names, []) for names, body in self.definitions[name])
+            sizes = (
+                self.of_macro(body.strip()) or self.of_text(body, names, [])  # It may be an alias.
+                for names, body in self.definitions[name]
+            )
             self._known[name] = max(sizes, key=Counter.total)
         return self._known.get(name)
 
@@ -103,6 +107,7 @@ class _Sizes:
             elif token == ")":
                 del calls[-1:]
             macro = None if token in parameters else self.of_macro(token)
-            place = parameters.index(token) if token in parameters else _FIXED
+            other = _REST if token == "__VA_ARGS__" else _FIXED
+            place = parameters.index(token) if token in parameters else other
             size[place] += repeats * (macro[_FIXED] if macro else 1)
         return size

@@ -47,10 +47,7 @@ def signature(program: Program, entry: str, extensions: Iterable[str]) -> tuple[
         if cursor.kind == cindex.CursorKind.FUNCTION_DECL and cursor.spelling == entry
     ]
     if not declarations:
-        raise BuildError(
-            f"Cannot read the signature of {entry}: it seems to depend on a macro that only the "
-            "driver sets. Pass that macro in defines."
-        )
+        raise BuildError(f"Cannot read the signature of {entry}: libclang finds no such function.")
     # A prototype may leave the names out; the definition follows it.
     function = declarations[-1]
     # Clang carries on past a type that it cannot read, taking it for int.

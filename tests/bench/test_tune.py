@@ -288,6 +288,19 @@ def test_a_macro_that_the_source_sets_itself_cannot_be_tuned(vendor):
     assert not tune("#ifndef RUN\n#define RUN 2\n#endif", "#undef RUN").failures
 
 
+@pytest.mark.filterwarnings("ignore::clkit.BuildWarning")
+def test_that_holds_for_a_function_and_through_other_macros():
+    def make(head, turns):
+        source = OWN_RUN.format(head=head, tail="#undef TURNS")
+        plan = clkit.Kernel(source, defines={"TURNS": turns}).plan(np.zeros(2, "f4"), global_size=1)
+        return plan, {"y": np.ones(2)}
+
+    settings = {"space": {"turns": [1, 2]}, "seconds": 0, "remember": False}
+    assert not clkit.tune(make, "#define RUN TURNS", **settings).failures
+    with pytest.raises(clkit.ArgumentError, match=":2: this overrides the TURNS"):
+        clkit.tune(make, "#define RUN TURNS\n#define TURNS 2", **settings)
+
+
 def test_a_macro_that_only_a_comment_names_cannot_be_tuned():
     kernel = clkit.Kernel("kernel void one(global float *y) { *y = 1; }  // RUN")
     with pytest.raises(clkit.ArgumentError, match="nor its sizes use 'RUN'"):

@@ -165,5 +165,7 @@ def test_floats_in_a_file_are_read_as_in_an_array_and_large_integers_are_refused
     grey = np.linspace(0, 1, 64, dtype="float32").reshape(8, 8)
     Image.fromarray(grey).save(tmp_path / "floats.tiff")
     np.testing.assert_array_equal(resnet.prepare(tmp_path / "floats.tiff"), resnet.prepare(grey))
+    picture = Image.fromarray((grey * 255).astype("uint8"))
+    np.testing.assert_array_equal(resnet.prepare(picture.convert("F")), resnet.prepare(picture))
     with pytest.raises(clkit.ArgumentError, match="out of range"):
         resnet.prepare(Image.fromarray((grey * 1e6).astype("int32")))

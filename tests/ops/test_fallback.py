@@ -47,7 +47,7 @@ def test_a_tuned_kernel_that_does_not_build_gives_way(monkeypatch):
 
 
 def test_a_tuned_kernel_that_the_driver_will_not_launch_gives_way(monkeypatch, device):
-    from clkit.runtime import limits
+    from clkit.ops.framework import fallback
 
     def enqueue(queue, kernel, global_size, local_size, **how):
         if kernel.function_name in tuned.sources:
@@ -55,8 +55,9 @@ def test_a_tuned_kernel_that_the_driver_will_not_launch_gives_way(monkeypatch, d
         return true(queue, kernel, global_size, local_size, **how)
 
     arguments, true = ops.matmul.example(), cl.enqueue_nd_range_kernel
-    tuned = ops.matmul.plan(**arguments)
+    gpu = imitating(device, "gpu")
+    tuned = ops.matmul.plan(**arguments, device=gpu)
     monkeypatch.setattr(cl, "enqueue_nd_range_kernel", enqueue)
-    monkeypatch.setattr(limits, "refused", {})
+    monkeypatch.setattr(fallback, "_launched", set())
     with pytest.warns(clkit.DeviceWarning, match="stands in.*will not launch"):
-        assert clkit.check(ops.matmul(**arguments), tuned.reference())
+        assert_right(ops.matmul, arguments, device=gpu)

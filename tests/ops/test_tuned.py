@@ -1,7 +1,7 @@
 """The tuned kernels, as they are planned for hardware that this machine may not have."""
 
 import pytest
-from ops.cases import assert_right, cases, imitating, ladder
+from ops.cases import assert_right, cases, imitating, ladder, untried_plan
 
 from clkit import ops
 
@@ -55,7 +55,7 @@ def test_five_taps(device, kind):
 def test_the_default_for_resnet_layers_is_winograd(device):
     arguments = ops.conv2d.example(batch=8, channels=128, filters=128, height=28, width=28)
     for kind in ("cpu", "gpu"):
-        plan = ops.conv2d.plan(**arguments, device=imitating(device, kind))
+        plan = untried_plan(ops.conv2d, arguments, imitating(device, kind))
         assert any("Winograd" in note for note in plan.notes)
 
 

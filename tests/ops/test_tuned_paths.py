@@ -174,7 +174,10 @@ def test_fewer_threads_work_when_scratch_memory_is_short(device, monkeypatch, op
 )
 def test_scratch_memory_is_limited(device, kind, units, op, first, second):
     machine = imitating(device, kind, compute_units=units)
-    plan = op.plan(stand_in(*first), stand_in(*second), device=machine)
+    names = ("a", "b") if op is ops.matmul else ("x", "w")
+    plan = untried_plan(
+        op, dict(zip(names, (stand_in(*first), stand_in(*second)), strict=True)), machine
+    )
 
     def held(*roles):
         return sum(buffer.nbytes for buffer in plan.buffers if buffer.role in roles)
@@ -226,7 +229,7 @@ def test_winograd_on_the_phases_of_a_stride(device, tile, width):
 def test_a_stride_takes_winograd_only_where_it_saves_enough(device, channels, side, width, kernel):
     machine = imitating(device, "cpu", vector_width=width)
     x, w = stand_in(1, channels, side, side), stand_in(2 * channels, channels, 3, 3)
-    plan = ops.conv2d.plan(x, w, stride=2, padding=1, device=machine)
+    plan = untried_plan(ops.conv2d, {"x": x, "w": w, "stride": 2, "padding": 1}, machine)
     assert list(plan.sources) == [f"conv2d_cpu_{kernel}"]
 
 

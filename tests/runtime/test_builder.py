@@ -1,6 +1,7 @@
 """Long plans: joined at a steady cost, sharing their memory, and with scalars that can change."""
 
 import sys
+from dataclasses import replace
 from functools import reduce
 from itertools import combinations
 
@@ -144,3 +145,36 @@ def test_joined_kernels_keep_their_own_scalars_and_bad_values_change_nothing():
                 loaded.set(n=100, **bad)
         loaded.run()
         assert loaded.read("y") == 12
+
+
+def test_a_chain_that_branches_keeps_its_scalars_apart():
+    add = kernel("add").plan(floats(0), 1, global_size=1)
+    two = add.then(add)
+    assert [list(two.then(add).scalars) for _ in range(2)] == [["n", "n_2", "n_3"]] * 2
+
+
+def test_one_scalar_cannot_have_two_values_or_types(device):
+    from clkit.runtime.builder import Builder
+
+    builder = Builder(device)
+    builder.add(kernel("add").plan(floats(0), 1, global_size=1), {}, {})
+    with pytest.raises(clkit.ArgumentError, match="The scalar n is"):
+        builder.add(kernel("add").plan(floats(0), 2, global_size=1), {"y": "y"}, {})
+
+
+@pytest.mark.parametrize("role", ["scratch", "output"])
+def test_reading_a_shared_layer_never_advances_a_plans_state(device, role):
+    count = kernel("add").plan(floats(0), 1, global_size=1)
+    plan, launch = network(device), replace(count.launches[0], builtin=True)
+    state = replace(count.buffers[0], role=role)
+    plan = replace(plan, buffers=(*plan.buffers, state), launches=(*plan.launches, launch))
+    with plan.load() as loaded:
+        loaded.run()
+        if role == "output":
+            with pytest.raises(clkit.Unsupported, match="after the next run"):
+                loaded.read("0")
+        else:
+            assert loaded.read("0")[0, 0] == 2
+        assert loaded.read("y") == 1 and loaded.read("5")[0, 0] == 64
+        loaded.run()
+        assert loaded.read("y") == 2 and loaded.read("0")[0, 0] == 2

@@ -61,6 +61,19 @@ calls()
 """)
 
 
+@can_fork
+def test_a_forked_child_works_though_its_parent_used_only_pyopencl(device):
+    if device.kind != "cpu":
+        pytest.skip("It is PoCL's threads that a child lacks.")
+    run_script(f"""{FORK}
+import pyopencl
+pyopencl.get_platforms()
+def call():
+    assert clkit.ops.matmul([[2]], [[3]], variant="naive") == 6
+in_child(call)
+""")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="There, a killed process has no signal.")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM"])
 def test_a_worker_that_is_killed_from_outside_is_not_the_kernels_fault(name):

@@ -24,6 +24,9 @@ CONDITIONS = {
     "an option's macro": ("", "defined(__FAST_RELAXED_MATH__)", "-cl-fast-relaxed-math"),
     "the header's macro": ("", "CHAR_BIT == 8 && defined(MAXFLOAT)", ""),
     "unsigned": ("", "-1 < 0u", ""),
+    "through a comment": ("#define TWO 1 /* one\n and */ + 1", "TWO /* is\n */ == 2", ""),
+    "a space after a backslash": ("", "0 || \\ \n 1", "-w"),
+    "keywords defined away": ("#ifndef __kernel\n#define __kernel\n#endif", "1", ""),
     "pasted": ("#define CAT(a, b) a##b\n#define AB 1", "CAT(A, B)", ""),
 }
 
@@ -61,8 +64,10 @@ KERNEL = "kernel void big(global int *y) {{ y[0] = {}; }}"
         (doubling(40) + "#if A40\n#endif\n" + KERNEL.format(1), 42),
         (NESTED + KERNEL.format("TWICE(" * 40 + "1" + ")" * 40), 2),
         (NESTED + "#define D(x) TWICE(TWICE(x))\n" + KERNEL.format("D(" * 20 + "1" + ")" * 20), 3),
+        (NESTED + "#define G TWICE\n" + KERNEL.format("G(" * 40 + "1" + ")" * 40), 3),
+        ("#define V(...) __VA_ARGS__ __VA_ARGS__\n" + KERNEL.format("V(0, " * 40 + ")" * 40), 2),
     ],
-    ids=["chain", "in a condition", "nested", "nested through another"],
+    ids=["chain", "in a condition", "nested", "through another", "alias", "variadic"],
 )
 def test_a_macro_that_doubles_forty_times_is_refused(source, line, vendor):
     with pytest.raises(clkit.BuildError, match=f":{line}: .*limit of 4,000,000 tokens"):

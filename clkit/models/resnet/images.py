@@ -41,7 +41,10 @@ def _image(photograph: Any) -> Image.Image:
     upright = ImageOps.exif_transpose(photograph)
     if upright.mode.startswith(("I", "F")):  # Converting would clip it to white, or to black.
         is_16_bit = upright.mode.startswith("I;16") or (upright.mode, photograph.format) in _DEEP
-        upright = _grey_bytes(upright, 65535 if is_16_bit else None)
+        is_0_to_255 = (
+            upright.mode == "F" and np.asarray(upright).max() > 1
+        )  # as Pillow's own floats are
+        upright = _grey_bytes(upright, 65535 if is_16_bit else 255 if is_0_to_255 else None)
     elif upright.mode == "RGB" and np.max(key := upright.info.get("transparency", 0)) > 255:
         # Pillow keeps the high bytes of a 16-bit picture, but all of its transparent colour.
         upright.info["transparency"] = tuple(part >> 8 for part in key)

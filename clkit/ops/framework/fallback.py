@@ -4,26 +4,33 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from clkit.checking import check
-from clkit.errors import ArgumentError, BuildError, DeviceError, Error
-from clkit.runtime import limits
+from clkit.errors import ArgumentError, BuildError, DeviceError, Error, KernelCrash
 from clkit.runtime.devices.device import Device
+from clkit.runtime.limits import launchable
 from clkit.runtime.loaded import is_safe_here
 from clkit.runtime.plan import Plan
 from clkit.runtime.programs import queue_for
+
+_launched: set[object] = set()
 
 
 def obstacle(plan: Plan) -> str | None:
     """Why the plan's kernels cannot be built or launched on its device, if that is known."""
     device = plan.device
-    for launch in plan.launches if is_safe_here(device) else ():
-        try:
-            if reason := limits.refused.get((device.cl, launch._program)):
-                return reason
-            limits.launchable(device, queue_for(device), launch)
-        except (BuildError, ArgumentError) as error:
-            return " ".join(str(error).split("\n")[:2])
-        except DeviceError:  # It was planned for a device that is not here.
-            return None
+    kernels = device, *((launch._program, launch.local_size) for launch in plan.launches)
+    try:
+        if device.kind == "cpu" and is_safe_here(device):
+            for launch in plan.launches:
+                launchable(device, queue_for(device), launch)
+        elif device.kind == "gpu" and kernels not in _launched:
+            # Whether a GPU has the registers for a work-group shows only at a launch.
+            with plan.load() as loaded:
+                loaded.run()
+            _launched.add(kernels)
+    except (BuildError, ArgumentError) as error:
+        return " ".join(str(error).split("\n")[:2])
+    except (DeviceError, KernelCrash):  # The device is absent or full. A real run will say so.
+        pass
     return None
 
 

@@ -16,7 +16,6 @@ from clkit.errors import (
     ArgumentError,
     DeviceWarning,
     Error,
-    LaunchRefused,
     TuningWarning,
     Unsupported,
 )
@@ -105,20 +104,7 @@ class Operation(Generic[P]):
         isolated: bool | None = None,
         **keywords: Any,
     ) -> Any:
-        call = *self._bind(arguments, keywords), variant, device, isolated
-        try:
-            return self._call(*call)
-        except LaunchRefused:  # That is remembered, so `tuned` now falls back.
-            return self._call(*call)
-
-    def _call(
-        self,
-        named: dict[str, Any],
-        options: dict[str, Any],
-        variant: str,
-        device: Any,
-        isolated: bool | None,
-    ) -> Any:
+        named, options = self._bind(arguments, keywords)
         queue = device_arrays.shared_queue(named.values())
         if queue is None:
             return self._plan(named, variant, options, device).run(isolated=isolated)
@@ -130,7 +116,7 @@ class Operation(Generic[P]):
             for name in self._problem.inputs
             if device_arrays.is_device_array(named[name]) and not isolated
         }
-        named = named | {name: placeholder(a.shape, a.dtype) for name, a in resident.items()}
+        named |= {name: placeholder(a.shape, a.dtype) for name, a in resident.items()}
         plan = self._plan(named, variant, options, describe(queue.device))
         output = device_arrays.empty_like_buffer(queue, plan.buffer("output"))
         if isolated:

@@ -21,7 +21,7 @@ FORK_ADVICE = (
     "or give it the Plan and NumPy arrays, and let it load the plan for itself."
 )
 
-_has_inherited_drivers = False
+_is_forked = _has_inherited_drivers = False
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,13 +100,17 @@ def _installed() -> dict[Address, "cl.Device"]:
 
 
 def _note_fork() -> None:
-    global _has_inherited_drivers
+    global _is_forked, _has_inherited_drivers
+    _is_forked = True
     _has_inherited_drivers = bool(_installed.cache_info().currsize)
 
 
-def has_inherited_drivers() -> bool:
-    """A forked child gets a driver's memory without its threads, and would wait for them."""
-    return _has_inherited_drivers
+def may_have_inherited_drivers() -> bool:
+    """A forked child gets a driver's memory without its threads, and would wait for them.
+
+    Its parent may have used one through pyopencl, which clkit cannot see.
+    """
+    return _is_forked
 
 
 def refuse_inherited_drivers() -> None:
