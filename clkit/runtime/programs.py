@@ -55,10 +55,13 @@ def build(
     # PoCL's cache ignores comments and blank lines, and would hand back a log with stale line
     # numbers. It does not ignore options.
     digest = hashlib.sha256(program.text.encode()).hexdigest()[:16]
-    if queue.device.platform.name == NVIDIA:  # Its cache keeps no log at all.
-        digest += f"_{_THIS_PROCESS}"
-    options = (*options, "-w" if quiet else f"-DCLKIT_SOURCE_{digest}")
-    return _build(queue.context, queue.device, program, options)
+    silence = "-w"
+    if queue.device.platform.name == NVIDIA:
+        digest += f"_{_THIS_PROCESS}"  # Its cache keeps no log at all,
+        silence = "-DCLKIT_QUIET"  # and one -w would silence every later build in the process.
+    options = (*options, silence if quiet else f"-DCLKIT_SOURCE_{digest}")
+    compiled, built = _build(queue.context, queue.device, program, options)
+    return compiled, built._replace(warnings=[]) if quiet else built
 
 
 @lru_cache(maxsize=256)

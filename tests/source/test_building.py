@@ -72,6 +72,7 @@ def test_an_error_points_at_the_line_of_the_file_that_holds_it(tmp_path):
 
 
 def test_a_warning_points_at_its_line_however_often_it_is_built():
+    clkit.ops.matmul([[1]], [[1]], variant="naive", isolated=True)  # A quiet build comes first.
     for blank_lines in (0, 2, 2):
         with pytest.warns(clkit.BuildWarning, match=f"<source>:{3 + blank_lines}: warning: "):
             clkit.Kernel("\n" * blank_lines + FILL.replace("VALUE", "1 / 0"))
