@@ -6,6 +6,7 @@ from functools import cache
 
 from clang import cindex
 
+from clkit._folders import shipped_folder
 from clkit.errors import BuildError
 from clkit.source.numeric_types import DTYPES, WIDTHS
 
@@ -14,7 +15,7 @@ FILE_NAME = "program.cl"
 _ADDRESS_SPACES = {1: "global", 2: "local", 3: "constant"}
 
 # What Clang's own OpenCL header would declare; the libclang wheel comes without it.
-_PRELUDE = "\n".join(
+PRELUDE = "\n".join(
     [
         "#pragma OPENCL EXTENSION cl_khr_fp16 : enable",
         "#define __opencl_c_named_address_space_builtins 1",
@@ -22,6 +23,7 @@ _PRELUDE = "\n".join(
         *(f"typedef unsigned {name} u{name};" for name in ("char", "short", "int", "long")),
         "typedef ulong size_t, uintptr_t; typedef long ptrdiff_t, intptr_t;",
         "typedef uint cl_mem_fence_flags;",
+        *(f"#define {prefix}kernel_exec(size, type) __kernel" for prefix in ("", "__")),
         *(
             f"typedef {name} {name}{lanes} __attribute__((ext_vector_type({lanes})));"
             for name in DTYPES
@@ -31,16 +33,16 @@ _PRELUDE = "\n".join(
     ]
 )
 # Extensions that Clang assumes of its target, whatever the real device has.
-_ASSUMED = ("cl_khr_fp16", "cl_khr_fp64", "cl_intel_subgroups", "cl_khr_subgroups")
+ASSUMED = ("cl_khr_fp16", "cl_khr_fp64", "cl_intel_subgroups", "cl_khr_subgroups")
 
 
 def parse(
     text: str, extensions: Iterable[str], *, bodies: bool = True, prelude: str = ""
 ) -> cindex.TranslationUnit:
     """Parse `text` as a device with these extensions would. Offsets and lines are `text`'s own."""
-    macros = [f"#undef {name}" for name in _ASSUMED]
+    macros = [f"#undef {name}" for name in ASSUMED]
     macros += [f"#undef {name}\n#define {name} 1" for name in extensions]
-    header = _PRELUDE + "\n".join([*macros, "#define __OPENCL_VERSION__ 120", prelude])
+    header = PRELUDE + "\n".join([*macros, "#define __OPENCL_VERSION__ 120", prelude])
     arguments = "-x cl -cl-std=CL1.2 -target spir64 -cl-no-stdinc -ferror-limit=0"
     arguments += " -Xclang -fdeclare-opencl-builtins -include /prelude.h"
     try:
@@ -52,6 +54,12 @@ def parse(
         )
     except cindex.TranslationUnitLoadError as error:
         raise BuildError(f"libclang could not read the source: {error}") from None
+
+
+@cache
+def header(name: str) -> str:
+    """A file under kernels/, for a prelude."""
+    return (shipped_folder("kernels") / name).read_text("utf-8")
 
 
 def address_space(clang_type: cindex.Type) -> str:

@@ -1,0 +1,308 @@
+"""The state of one batch of work-groups, and the few things that compiled code asks of it.
+
+Every value is made, moved, loaded and stored through these methods. So a subclass can watch:
+flow.py follows where values come from, and journal.py notes what each statement changes.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from clkit.interpreter import memory
+from clkit.interpreter.lanes import Batch, Lanes, Register, Value, narrowed, settled, widened
+from clkit.interpreter.memory import HALF_REGION, REGION_SHIFT, Region
+from clkit.interpreter.record import (
+    BAD_INDEX,
+    GOOD,
+    MISALIGNED,
+    OUT_OF_BOUNDS,
+    UNIFORM,
+    Meeting,
+    Pattern,
+    Site,
+    Stray,
+)
+from clkit.interpreter.stops import Divergence, Overrun
+from clkit.interpreter.tree import CType, Node, Variable
+
+if TYPE_CHECKING:
+    from clkit.interpreter.launching import Execution
+    from clkit.interpreter.loops import Loop, Progress
+
+Evaluate = Callable[["Machine"], Value]
+
+
+class Part(NamedTuple):
+    """Those `chosen` of the active lanes (None for all) reach `places` of a region's bytes."""
+
+    chosen: np.ndarray | None
+    region: Region
+    places: Value
+
+
+class Registers(dict[Variable, Register]):
+    def __init__(self, everyone: Lanes, first_value: Callable[[Variable], Value]) -> None:
+        self._everyone, self._first_value = everyone, first_value
+
+    def __missing__(self, variable: Variable) -> Register:
+        self[variable] = Register(self._everyone, self._first_value(variable))
+        return self[variable]
+
+
+class Machine:
+    """`lanes` are the active ones. `groups` holds the flattened id of each work-group."""
+
+    def __init__(self, execution: "Execution", batch: Batch, groups: np.ndarray) -> None:
+        self.execution, self.batch, self.groups = execution, batch, groups
+        self.record, self.regions = execution.record, execution.regions
+        self.allowance, self.addresses = execution.allowance, execution.addresses
+        self.lanes = batch.everyone
+        self.registers = Registers(self.lanes, lambda variable: variable.type.zero)
+        self.unset = Registers(self.lanes, lambda variable: np.True_)
+        self.caller = 0  # one more than the site of the kernel's call that is under way
+        self.loops: list[dict[Loop, Progress]] = []  # for each function that is under way
+        self.events = 0
+
+    # Values
+
+    def compute(self, node: Node, function: Callable[..., Value], *operands: Value) -> Value:
+        """Each component of the result comes from the same component of the operands."""
+        return function(*operands)
+
+    def blend(self, node: Node, function: Callable[..., Value], *operands: Value) -> Value:
+        """Each component of the result comes from all of theirs."""
+        return function(*operands)
+
+    def move(self, function: Callable[..., Value], *operands: Value) -> Value:
+        """The function only rearranges components and lanes."""
+        return function(*operands)
+
+    def reinterpret(self, node: Node, value: Value) -> Value:
+        return same_bytes(value, node.children[0].type, node.type)
+
+    def plain(self, node: Node, value: Value, use: str) -> Value:
+        """The value decides something: its `use` is "branch", "address" or "selection"."""
+        return value
+
+    def chosen_by(self, node: Node, selector: Value, value: Value) -> Value:
+        """Each component of the value was picked by the selector's, and not made from it."""
+        return value
+
+    def undefined(self, node: Node, c_type: CType) -> Value:
+        """A value that the specification leaves open."""
+        self.record.doubtful_lanes.add(self.lanes.number)
+        return c_type.zero
+
+    # Variables
+
+    def read(self, variable: Variable) -> Value:
+        return self.registers[variable].read(self.lanes)
+
+    def write(self, node: Node, variable: Variable, value: Value) -> None:
+        self.registers[variable].write(self.lanes, value)
+        if variable.starts_unset:
+            self.unset[variable].write(self.lanes, np.False_)
+
+    def read_if_set(self, node: Node, variable: Variable) -> Value:
+        unset = self.unset[variable].read(self.lanes)
+        if unset is not np.False_ and unset.any():
+            self.record.doubtful_lanes.add(self.lanes.number)
+        return self.read(variable)
+
+    def forget(self, node: Node, variable: Variable) -> None:
+        if variable.in_memory:
+            self.region_of(variable).forget(self.lanes)
+        else:
+            self.registers[variable].write(self.lanes, variable.type.zero)
+            self.unset[variable].write(self.lanes, np.True_)
+
+    def clear(self, variable: Variable) -> None:
+        """Fill a variable in memory with zeros."""
+        self.region_of(variable).clear(self.lanes)
+
+    def region_of(self, variable: Variable) -> Region:
+        return self.regions[self.addresses[variable] >> REGION_SHIFT]
+
+    # Memory
+
+    def locate(self, site: Site, pointer: Value) -> list[Part]:
+        """Record an access, and say where its good lanes land."""
+        lanes, (first, end) = self.lanes, site.span
+        address = int(pointer[0] if pointer.ndim else pointer)
+        number = address + HALF_REGION >> REGION_SHIFT
+        if 0 < number < len(self.regions):
+            region, offset = self.regions[number], address - (number << REGION_SHIFT)
+            pattern = self.record.pattern(site, pointer - address) if pointer.ndim else UNIFORM
+            inside = -first - pattern.lowest <= offset <= region.nbytes - end - pattern.highest
+            if inside and not (offset | pattern.bits | region.alignment) & site.alignment - 1:
+                if region.space != "private":
+                    self._log(site, region, GOOD, lanes, offset, pattern)
+                places = offset + site.cells
+                if region.stride:
+                    places = places + region.start(lanes)
+                return [Part(None, region, places + pattern.offsets if pointer.ndim else places)]
+        return list(self._locate_each(site, widened(pointer, lanes.count)))
+
+    def _locate_each(self, site: Site, pointer: np.ndarray) -> Iterator[Part]:
+        """The lanes are in several regions, or some are at fault."""
+        marks = np.where(pointer > 0, pointer + HALF_REGION, 0)
+        marks &= memory.BAD_INDEX_MARK | memory.MISALIGNED_MARK
+        numbers = pointer - marks + HALF_REGION >> REGION_SHIFT
+        offsets = pointer - marks - (numbers << REGION_SHIFT)
+        numbers[(numbers < 0) | (numbers >= len(self.regions))] = 0
+        for number in np.unique(numbers):
+            region = self.regions[number]
+            askew = (
+                offsets | region.alignment
+            ) & site.alignment - 1 | marks & memory.MISALIGNED_MARK
+            outside = (offsets + site.span[0] < 0) | (offsets + site.span[1] > region.nbytes)
+            faults = [outside, marks & memory.BAD_INDEX_MARK != 0, askew != 0]
+            statuses = np.select(faults, [OUT_OF_BOUNDS, BAD_INDEX, MISALIGNED], GOOD)
+            if region.space == "private":  # Its alignment is the compiler's business.
+                statuses[statuses == MISALIGNED] = GOOD
+            for status in np.unique(statuses[numbers == number]).tolist():
+                chosen = (numbers == number) & (statuses == status)
+                lanes, ours = self.lanes.where(chosen), offsets[chosen]
+                if region.space != "private":
+                    pattern = self.record.pattern(site, ours - ours[0])
+                    self._log(site, region, status, lanes, int(ours[0]), pattern)
+                elif status == OUT_OF_BOUNDS and not marks[chosen].all():
+                    self._ran_off(site, region, lanes, int(ours[0]))
+                if status == GOOD:
+                    yield Part(chosen, region, settled(ours) + region.start(lanes) + site.cells)
+
+    def _ran_off(self, site: Site, region: Region, lanes: Lanes, offset: int) -> None:
+        assert region.variable is not None
+        size = region.variable.type.innermost[1].size
+        index = (offset + site.span[0] if offset < 0 else max(offset, region.nbytes)) // size
+        self.stray(site.node, lanes, region.name, "private", region.nbytes // size, index)
+
+    def stray(
+        self, node: Node, lanes: Lanes, array: str, space: str, length: int, index: int
+    ) -> None:
+        slots = self.batch.first + lanes.index
+        self.record.strays.append(Stray(node, self.caller, slots, array, space, length, index))
+        self._count(lanes.count)
+
+    def _log(
+        self, site: Site, region: Region, status: int, lanes: Lanes, offset: int, pattern: Pattern
+    ) -> None:
+        record = self.record
+        if status != GOOD or not (site.silent or record.faults_only):
+            kept = pattern.number or record.keep(pattern)
+            step = site.number, self.caller, region.number, status, lanes.number, offset, kept
+            record.steps.extend(step)
+            self._count(lanes.count)
+
+    def _count(self, accesses: int) -> None:
+        self.record.accesses += accesses
+        if self.record.accesses > self.record.limit:
+            raise Overrun("accesses")
+
+    def load(self, site: Site, parts: list[Part]) -> Value:
+        """A bad read gives zero."""
+        for _, region, places in parts:
+            if region.unset is not None and _any(region.unset_at(site, places)):
+                if region.space == "private":
+                    self.record.doubtful_lanes.add(self.lanes.number)
+                else:
+                    self.record.early_reads.add((site.number, region.number))
+        if len(parts) == 1 and parts[0].chosen is None:
+            return parts[0].region.read(site, parts[0].places)
+        return self.gather(site.type, parts, lambda region, places: region.read(site, places))
+
+    def gather(
+        self, like: CType, parts: list[Part], read: Callable[..., Value], dtype: Any = None
+    ) -> Value:
+        value = np.zeros((*like.rows, self.lanes.count), dtype or like.dtype)
+        for chosen, region, places in parts:
+            value[..., slice(None) if chosen is None else chosen] = read(region, places)
+        return settled(value)
+
+    def store(self, site: Site, parts: list[Part], value: Value) -> None:
+        """A bad write goes nowhere."""
+        if site.space != "private":
+            self.record.note_stored(site, value)
+        for chosen, region, places in parts:
+            region.write(site, places, value if chosen is None else narrowed(value, chosen))
+
+    # Control
+
+    def begin(self, node: Node) -> None:
+        """The active lanes are about to run a statement."""
+        self.record.statements[node.line, self.lanes.number] += 1
+        self.allowance.used += 1
+
+    def count_flops(self, node: Node, each: int) -> None:
+        self.record.flops[node.line] += each * self.lanes.count
+
+    @contextmanager
+    def only(self, chosen: np.ndarray) -> Iterator[None]:
+        lanes, self.lanes = self.lanes, self.lanes.where(chosen)
+        yield
+        self.lanes = lanes
+
+    def either(self, test: Value, yes: Evaluate, no: Evaluate) -> Value:
+        """Evaluate each side in its own lanes only."""
+        agreed = verdict(test)
+        if agreed is not None:
+            return yes(self) if agreed else no(self)
+        with self.only(test):
+            first = yes(self)
+        with self.only(~test):
+            second = no(self)
+        if first is None or second is None:
+            return None
+
+        def interleave(first: Value, second: Value) -> np.ndarray:
+            both = np.empty((*first.shape[:-1], len(test)), first.dtype)
+            both[..., test], both[..., ~test] = first, second
+            return both
+
+        return self.move(interleave, first, second)
+
+    def assemble(self, node: Node, *arguments: Value) -> None:
+        """Stop, unless whole work-groups are here and each agrees on the arguments."""
+        lanes, size = self.lanes, self.batch.group_size
+        if not lanes.in_whole_groups:
+            group = int(np.flatnonzero(lanes.attendance % size)[0])
+            came = lanes.mask[group * size : (group + 1) * size]
+            raise Divergence(node, self.batch.first + group * size, came)
+        for argument in arguments:
+            if argument.ndim:
+                by_group = argument.reshape(-1, size)
+                for lane in lanes.index[(by_group != by_group[:, :1]).ravel()][:1].tolist():
+                    first = self.batch.first + lane - lane % size
+                    raise Divergence(node, first, np.ones(size, bool), lane % size)
+
+    def meet(self, site: Site, leaders: np.ndarray | slice, value: Value) -> None:
+        """Record a barrier, a copy or a wait. `leaders` picks the lanes that speak for the rest."""
+        if not self.record.faults_only:
+            slots = self.batch.first + self.lanes.index[leaders]
+            values = widened(value, self.lanes.count)[leaders]
+            is_of_all = self.lanes is self.batch.everyone
+            meeting = Meeting(len(self.record), site.number, slots, values, is_of_all)
+            self.record.meetings.append(meeting)
+
+
+def verdict(test: Value) -> bool | None:
+    """What all the lanes say, or None if they differ."""
+    if not test.ndim:
+        return bool(test)
+    count = int(np.count_nonzero(test))
+    return count > 0 if count in (0, len(test)) else None
+
+
+def _any(flags: Value) -> bool:
+    return bool(np.count_nonzero(flags) if flags.ndim else flags)
+
+
+def same_bytes(value: Value, source: CType, target: CType) -> Value:
+    if source.rows == target.rows:
+        return value.view(target.dtype)
+    rows = np.zeros((np.shape(value)[-1] if value.ndim else 1, source.size), np.uint8)
+    rows.view(source.dtype)[:, : source.length] = np.atleast_2d(value).T
+    columns = rows.view(target.dtype)[:, : target.length].T
+    return columns if target.rows else settled(columns[0])

@@ -1,0 +1,1 @@
+"""From a program's text to its tree. Only this package knows libclang."""
