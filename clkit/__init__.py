@@ -30,7 +30,7 @@ from clkit.runtime.executor import Run
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
-from clkit.tracing import Finding, Trace, trace
+from clkit.tracing import Finding, Trace, debug, trace
 
 if TYPE_CHECKING:
     from clkit import course, viz, winograd
@@ -68,6 +68,7 @@ __all__ = [
     "check",
     "course",
     "current_device",
+    "debug",
     "devices",
     "explore",
     "measure",

@@ -74,8 +74,11 @@ class Report:
         )
         text = f"Failed: {len(places):,} of {self.got.size:,} elements differ"
         text += f", all within [{box}]." if box else "."
-        if unwritten := np.count_nonzero(np.isnan(self.got)):
-            text += f" {unwritten:,} are NaN: never written, or computed from unwritten memory?"
+        if nans := np.count_nonzero(np.isnan(self.got)):
+            text += (
+                f" {nans:,} are NaN: clkit.trace(plan).nan_origin says where one was made, or is "
+                "None if they were never written."
+            )
         return text
 
     def _rows(self) -> list[tuple[list[int], str, str]]:

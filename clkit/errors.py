@@ -41,7 +41,14 @@ class KernelCrash(Error):
 
 
 class KernelTimeout(Error):
-    """A kernel ran past its time limit and was stopped."""
+    """A kernel ran past its time limit and was stopped.
+
+    The interpreter also says which loop was running, and its variables in one work-item.
+    """
+
+    file: str | None = None
+    line: int | None = None
+    variables: dict[str, object] | None = None
 
 
 # Each of these is also of a class that callers may be catching.

@@ -86,7 +86,7 @@ def test_doctor_reports_a_failure_and_goes_on(body, complaint, monkeypatch, caps
 def test_doctor_without_opencl_says_what_to_install(tmp_path):
     (nothing := tmp_path / "nothing.icd").write_text("no-such-driver.so")
     result = run("doctor", OCL_ICD_VENDORS=nothing, CLKIT_DEVICE="")
-    assert result.returncode == 1 and "Traceback" not in result.stderr
+    assert result.returncode == 0 and "Checks on interpreter" in result.stdout
     assert "To get a CPU device, run: " in result.stderr
 
 

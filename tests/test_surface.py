@@ -18,7 +18,8 @@ EXPORTS = {
         ArgumentError Benchmark Buffer BuildError BuildWarning Device DeviceError DeviceWarning
         Error Finding Kernel KernelCrash KernelTimeout Launch Layout Loaded Local Measurement Plan
         Report Roofline Run Sweep Trace Tuning TuningWarning Unsupported benchmark check course
-        current_device devices explore measure ops roofline sweep trace tune use vendor viz winograd
+        current_device debug devices explore measure ops roofline sweep trace tune use vendor viz
+        winograd
     """,
     "clkit.bench": "",
     "clkit.course": "exercises photograph resnet",
@@ -29,8 +30,8 @@ EXPORTS = {
     "clkit.runtime": "",
     "clkit.source": "Source",
     "clkit.tracing": """
-        BufferCoverage Coverage Finding Footprint LineTraffic Ownership Touched Trace Traffic
-        WarpStep WarpView trace
+        Activity BufferCoverage Coverage Finding Footprint LineActivity LineTraffic NanOrigin
+        Ownership Provenance Step Stepper Touched Trace Traffic WarpStep WarpView debug trace
     """,
     "clkit.vendor": "Listing Tensor",
     "clkit.viz": """
@@ -56,7 +57,8 @@ MEMBERS = {
         max_work_item_sizes name runtime vector_width
     """,
     "Finding": """
-        buffer cause count element expression file items kind launch line message other_line
+        arrived buffer cause count element expression file items kind launch line message other_line
+        pattern
     """,
     "Kernel": "features from_file listing parameters plan source",
     "Launch": "arguments builtin defines entry global_size local_size options source",
@@ -78,13 +80,24 @@ MEMBERS = {
     "Roofline": "attainable device gbytes_per_s gflops measurements plot ridge share",
     "Run": "label launch_seconds printed seconds wall_seconds",
     "Sweep": "failures load measurements name plot rows save",
-    "Trace": "accesses coverage footprint html ownership plot result traffic warp_view",
+    "Trace": """
+        accesses activity coverage flops footprint html nan_origin ownership plot printed result
+        traffic warp_view why
+    """,
     "Tuning": """
         best candidates default failures forget measurement name path plan plot recalled space
     """,
     "ops.Operation": "example plan reference variant",
     "ops.Variant": "files idea name options source",
     "source.Source": "from_file",
+    "tracing.Activity": "",
+    "tracing.LineActivity": "file flops launch line runs share",
+    "tracing.NanOrigin": "buffer element expression file infinity item launch line operands source",
+    "tracing.Provenance": "buffer element file inputs item launch line steps value",
+    "tracing.Step": "action element expression file item launch line value",
+    "tracing.Stepper": """
+        active back file finished line memory printed run_to run_to_barrier run_until step variables
+    """,
     "tracing.BufferCoverage": "name never_read never_written role",
     "tracing.Coverage": "",
     "tracing.Footprint": "group item launch plot reads writes",

@@ -26,7 +26,7 @@ from clkit.measuring.ceilings import ceilings
 from clkit.measuring.measure import LaunchTime, Measurement, counts_of
 from clkit.measuring.progress import progress_bar
 from clkit.runtime import storage, tuning_store
-from clkit.runtime.devices.device import Device
+from clkit.runtime.devices.device import Device, with_timings
 from clkit.runtime.devices.selection import resolve
 from clkit.runtime.executor import Run
 
@@ -59,7 +59,7 @@ def benchmark(
     `suites` are names, all of them by default, or "quick". `match` keeps the cases with that text
     in their name, and `variant` those whose operation has it. `path` is written after every case.
     """
-    chosen = resolve(device)
+    chosen = with_timings(resolve(device))
     cases = select(suites, match, variant, chosen)
     command = f"clkit.benchmark({suites!r}, match={match!r}, {variant=}, rounds={rounds!r})"
     with progress_bar(len(cases), progress) as bar:

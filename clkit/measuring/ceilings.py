@@ -7,7 +7,7 @@ import numpy as np
 
 from clkit.errors import DeviceError, Unsupported
 from clkit.ops.framework.launching import buffer, given
-from clkit.runtime.devices.device import Device
+from clkit.runtime.devices.device import Device, with_timings
 from clkit.runtime.plan import Launch, Plan
 from clkit.source.library import builtin_source
 
@@ -23,7 +23,7 @@ class Ceilings(NamedTuple):
 
 @cache
 def ceilings(device: Device) -> Ceilings:
-    if device.kind == "simulator":
+    if with_timings(device).kind == "simulator":
         raise Unsupported(
             f"{device} is a simulator, so it has no speed to measure. Use a real one."
         )

@@ -13,6 +13,8 @@ from clkit._arguments import whole
 from clkit._display import Table, Tabular, format_seconds
 from clkit._drawing import Figure, draw
 from clkit.errors import ArgumentError, Error
+from clkit.runtime.devices.device import with_timings
+from clkit.runtime.devices.selection import resolve
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Plan
 
@@ -136,6 +138,7 @@ def measure(
             "clkit.measure(ops.matmul.plan(a, b))."
         )
     seconds, repeats = checked_effort(seconds, repeats)
+    with_timings(plan.device if device is None else resolve(device))
     with plan.load(device, isolated=isolated) as loaded:
         loaded._run_quietly()  # The first run also compiles.
         error = _verify(loaded, want, rtol, atol) if check else None

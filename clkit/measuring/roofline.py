@@ -12,6 +12,7 @@ from clkit.measuring.measure import Measurement, format_rate, measure
 from clkit.measuring.sweep import Sweep
 from clkit.runtime.devices.selection import resolve
 from clkit.runtime.plan import Plan
+from clkit.tracing.tracer import count_flops
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +64,8 @@ class Roofline(Tabular):
 def roofline(*subjects: Any, device: Any = None) -> Roofline:
     """Measure the device's ceilings, once in a process, and place the subjects under them.
 
-    A subject is a measurement, a plan, a sweep, a list of these, or a dict of them by label.
+    A subject is a measurement, a plan, a sweep, a list of these, or a dict of them by label. If a
+    plan has no `flops`, the interpreter counts them.
     """
     chosen = resolve(device)
     measurements = tuple(_measurements(subjects))
@@ -75,7 +77,8 @@ def roofline(*subjects: Any, device: Any = None) -> Roofline:
             )
         if timed.flops is None or timed.bytes is None:
             raise ArgumentError(
-                f"{timed.name} has no count of its operations. Give one: kernel.plan(..., flops=n)."
+                f"{timed.name} has no count of its operations. Pass roofline the plan itself, "
+                "which is counted, or give a count: kernel.plan(..., flops=n)."
             )
     return Roofline(str(chosen), *ceilings(chosen), measurements)
 
@@ -84,7 +87,9 @@ def _measurements(subject: Any) -> Iterator[Measurement]:
     if isinstance(subject, Measurement):
         yield subject
     elif isinstance(subject, Plan):
-        yield measure(subject)
+        yield measure(
+            subject if subject.flops is not None else replace(subject, flops=count_flops(subject))
+        )
     elif isinstance(subject, Sweep):
         yield from (replace(r.measurement, name=r.variant) for r in subject if r.measurement)
     elif isinstance(subject, Mapping):

@@ -19,6 +19,7 @@ from clkit.measuring.measure import Measurement, checked_effort, format_rate, me
 from clkit.measuring.progress import progress_bar
 from clkit.ops import Operation
 from clkit.runtime import storage
+from clkit.runtime.devices.device import Untimed
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan
 
@@ -175,7 +176,7 @@ def sweep(
         except Error as error:
             errors.append(error)
             rows.append(SweepRow(variant, labels, None, f"{type(error).__name__}: {error}"))
-    if len(errors) == total and all(isinstance(error, ArgumentError) for error in errors):
+    if len(errors) == total and all(isinstance(error, ArgumentError | Untimed) for error in errors):
         raise errors[0]  # The call itself is at fault, and not some of its cases.
     return Sweep(_name_of(subject), tuple(rows))
 

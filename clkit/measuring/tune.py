@@ -31,6 +31,7 @@ from clkit.measuring.spaces import (
     subject_of,
 )
 from clkit.runtime import tuning_store
+from clkit.runtime.devices.device import with_timings
 from clkit.runtime.loaded import checked_timeout
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Plan
 
@@ -162,7 +163,7 @@ def tune(
         target = subject_of(subject, arguments, keywords, space)
         points = points_of(target.space, where, limit)
         first = _first_plan(target, points, want)
-    device, key = first.device, target.key or key_of(first, target.space)
+    device, key = with_timings(first.device), target.key or key_of(first, target.space)
     attempt = partial(_attempt, target, want, timeout, seconds=seconds, rtol=rtol, atol=atol)
 
     known = tuning_store.recall(device, key) if reuse else None

@@ -1,4 +1,4 @@
-"""A device's compiler. It runs in a worker, because a driver can crash on what it is given."""
+"""A device's compiler: a driver, in a worker because it can crash; or the interpreter's reader."""
 
 from collections.abc import Collection
 from contextlib import closing
@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device
+from clkit.runtime.grid import Limits
 from clkit.runtime.programs import Built
 from clkit.runtime.worker.parent import borrow_worker
 from clkit.source.conditions import branches
@@ -22,11 +23,25 @@ class Compiler:
     options: tuple[str, ...] = ()
 
     def build(self, program: Program) -> Built:
+        if self.device.kind == "interpreter":
+            return self._read(program)
+
         def once() -> Built:
             with closing(borrow_worker(self.device)) as worker:
                 return worker.build(program, self.options)
 
         return retried(once)
+
+    def _read(self, program: Program) -> Built:
+        from clkit.interpreter.reading.unit import read  # `import clkit` must not load libclang.
+
+        unit, most = (
+            read(program, self.options, self.device.extensions),
+            self.device.max_work_group_size,
+        )
+        warnings = unit.check()
+        sizes = {name: unit.attribute(name, "reqd_work_group_size") for name in unit.kernels}
+        return Built({name: Limits(most, size, 0) for name, size in sizes.items()}, warnings)
 
     def __call__(self, program: Program) -> Collection[str]:
         options = tuple(option for option in self.options if option != "-Werror")

@@ -33,7 +33,8 @@ class Run:
 
     `seconds` runs from the first launch's start to the last one's end, on the device's clock where
     it has one. `wall_seconds` is what the host waited. `printed` is the output of printf.
-    `label` says which of a vendor's extensions were native, and which had stand-ins.
+    `label` says which of a vendor's extensions were native, and which had stand-ins. On the
+    interpreter, the times are NaN.
     """
 
     seconds: float
@@ -45,7 +46,8 @@ class Run:
     _tick: float = 1e-9  # how long the device's nanosecond really is
 
     def __repr__(self) -> str:
-        return f"<Run: {format_seconds(self.seconds)}{f' [{self.label}]' if self.label else ''}>"
+        took = "interpreted, not timed" if np.isnan(self.seconds) else format_seconds(self.seconds)
+        return f"<Run: {took}{f' [{self.label}]' if self.label else ''}>"
 
 
 class _Ready(NamedTuple):

@@ -235,6 +235,8 @@ class Kernel:
         if not isinstance(self._source, Port):
             return self._source
         compiler = Compiler(device, self._options)
+        if device.kind == "interpreter":
+            return self._source.natively(compiler, device.extensions)
         return self._source.on(compiler, device.extensions, device.kind == "cpu", device._is_pocl)
 
     def _text_on(self, device: Device) -> tuple[Source, Mapping[str, object], Compiler]:

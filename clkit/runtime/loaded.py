@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -24,13 +24,21 @@ from clkit.errors import (
 from clkit.runtime.arguments import as_value, check_edited_launch
 from clkit.runtime.device_arrays import to_host
 from clkit.runtime.devices.caches import damaged_files
-from clkit.runtime.devices.device import FORK_ADVICE, Device, may_have_inherited_drivers
+from clkit.runtime.devices.device import (
+    FORK_ADVICE,
+    Device,
+    may_have_inherited_drivers,
+    with_timings,
+)
 from clkit.runtime.executor import Executor, Run
+from clkit.runtime.handover import refuse_lone_sub_groups
+from clkit.runtime.interpreter_device import Interpreted
 from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
 from clkit.runtime.worker.parent import Worker, borrow_worker
 from clkit.source.signatures import Parameter
 
+Runner = Executor | Worker | Interpreted
 _odd_clocks: set[Device] = set()
 
 
@@ -54,8 +62,14 @@ class Loaded:
         self.plan, self.device, self.isolated = plan, device, isolated
         self._owner = os.getpid()
         refuse_oversized(plan, device)
-        runner = borrow_worker(device, _environment) if isolated else Executor(device)
-        self._runner: Executor | Worker | None = runner
+        runner: Runner
+        if device.kind == "interpreter":  # It runs nothing natively, so it needs no worker.
+            runner, self.isolated = Interpreted(), False
+        else:
+            if plan.launches:
+                refuse_lone_sub_groups(plan, device)
+            runner = borrow_worker(device, _environment) if isolated else Executor(device)
+        self._runner: Runner | None = runner
         try:
             messages = self._load(runner)
         except BaseException:
@@ -64,7 +78,7 @@ class Loaded:
         if any(launch._original is not None for launch in plan.launches):
             warn_of(messages)
 
-    def _load(self, runner: Executor | Worker) -> list[str]:
+    def _load(self, runner: Runner) -> list[str]:
         try:
             messages = runner.load(self.plan)
         except DeviceError:  # A driver rejects a parameter of another size without saying why.
@@ -84,7 +98,7 @@ class Loaded:
         try:
             return self._run_quietly()
         finally:
-            if isinstance(runner, Worker):
+            if isinstance(runner, Worker | Interpreted):
                 print(runner.printed, end="")
 
     def _run_quietly(self) -> Run:
@@ -92,8 +106,11 @@ class Loaded:
             return self._checked_clock(self._open().run(self._timeout))
 
     def _repeat(self, seconds: float, fewest: int, most: int) -> list[Run]:
+        with_timings(self.device)
         with self._closed_on_failure():
-            return self._open().repeat(self._timeout, seconds, fewest, most)
+            return cast(Executor | Worker, self._open()).repeat(
+                self._timeout, seconds, fewest, most
+            )
 
     @contextmanager
     def _closed_on_failure(self) -> Iterator[None]:
@@ -168,7 +185,7 @@ class Loaded:
     def __repr__(self) -> str:
         return f"<Loaded {self.plan.name}{'' if self._runner else ', closed'}>"
 
-    def _open(self) -> Executor | Worker:
+    def _open(self) -> Runner:
         if os.getpid() != self._owner:
             raise DeviceError(f"{self.plan.name} was loaded by another process. {FORK_ADVICE}")
         if self._runner is None:
@@ -178,7 +195,7 @@ class Loaded:
 
 def is_safe_here(device: Device) -> bool:
     """Whether a built-in kernel can run in this process. drivers.py and caches.py say why not."""
-    return not (device.kind == "simulator" or may_have_inherited_drivers() or damaged_files())
+    return device.kind in ("cpu", "gpu") and not (may_have_inherited_drivers() or damaged_files())
 
 
 def checked_timeout(timeout: object) -> float | None:

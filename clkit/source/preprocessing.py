@@ -14,15 +14,14 @@ from clkit.source.text import Program
 _NUMBER = re.compile(r"(?:\.|(?<![\w.]))\d(?:[eEpP][+-]|[\w.])*")
 _INTEGER = re.compile(r"(?:0[xX][0-9a-fA-F]+|\d+)(?:[uU][lL]?|[lL][uU]?)?")
 _HIDDEN_NUMBER = re.compile(r"clkit_number_([0-9a-f]+)_")
-_PRAGMA_OPERATOR = re.compile(r'\b_Pragma *\( *"((?:\\.|[^"\\])*)" *\)')
-# Other pragmas, such as unroll, change no result and would only slow the build.
-_KEPT_PRAGMA = re.compile(r"\s*(?:OPENCL|STDC|pack|clang\s+fp)\b")
+# The words of these are not macros.
+_VERBATIM_PRAGMA = re.compile(r"\s*(?:OPENCL|STDC|pack|clang\s+fp)\b")
 
 
 class _Expander(Preprocessor):
-    def __init__(self, program: Program, keep_pragmas: bool) -> None:
+    def __init__(self, program: Program) -> None:
         super().__init__()
-        self.program, self.keep_pragmas = program, keep_pragmas
+        self.program = program
 
     def on_error(self, file: str, line: int, message: str) -> None:
         raise Unsupported(quote(self.program.origin(line), f"cannot expand this: {message}"))
@@ -40,21 +39,21 @@ class _Expander(Preprocessor):
     def on_directive_handle(self, directive: Any, tokens: list[Any], *_: Any) -> bool | None:
         self.lastdirective = directive
         text = "".join(token.value for token in tokens)
-        if directive.value == "pragma" and _KEPT_PRAGMA.match(text):
+        if directive.value == "pragma" and _VERBATIM_PRAGMA.match(text):
             raise OutputDirective(Action.IgnoreAndPassThrough)
-        if directive.value == "pragma" and self.keep_pragmas:
+        if directive.value == "pragma":
             # The macro in `#pragma unroll COUNT` will be gone when the compiler comes to it.
             for token in tokens[1:]:
                 token.value = "".join(part.value for part in self.expand_macros([copy(token)]))
             raise OutputDirective(Action.IgnoreAndPassThrough)
-        if directive.value in ("pragma", "warning", "line"):
+        if directive.value in ("warning", "line"):
             raise OutputDirective(Action.IgnoreAndRemove)
         return True
 
 
-def expand_macros(program: Program, text: str, *, keep_pragmas: bool = False) -> str:
+def expand_macros(program: Program, text: str) -> str:
     """`text` is the program's, with its conditions settled. The result is ASCII, line for line."""
-    expander = _Expander(program, keep_pragmas)
+    expander = _Expander(program)
     expander.parse(_NUMBER.sub(_hide_number, text), "program")
 
     lines: dict[int, str] = defaultdict(str)
@@ -70,8 +69,6 @@ def expand_macros(program: Program, text: str, *, keep_pragmas: bool = False) ->
 
     text = "".join(f"{lines[n].strip()}\n" for n in range(1, len(program.lines) + 1))
     text = _HIDDEN_NUMBER.sub(lambda match: bytes.fromhex(match[1]).decode(), text)
-    if not keep_pragmas:
-        text = _PRAGMA_OPERATOR.sub(lambda m: m[0] * bool(_KEPT_PRAGMA.match(m[1])), text)
     # Only strings can hold other characters, and escapes keep libclang's byte offsets true.
     return re.sub(r"[^\0-\x7f]", lambda match: "".join(f"\\{b:o}" for b in match[0].encode()), text)
 

@@ -38,9 +38,14 @@ class Parameter:
 def signature(program: Program, entry: str, extensions: Iterable[str]) -> tuple[Parameter, ...]:
     from clang import cindex
 
-    from clkit.source.parsing import parse
+    from clkit.source.parsing import header, parse
 
-    unit = parse(program.text, extensions, bodies=False, prelude=_ATOMICS)
+    unit = parse(
+        program.text,
+        extensions,
+        bodies=False,
+        prelude=_ATOMICS + "\n" + header("interpreter/language.h"),
+    )
     declarations = [
         cursor
         for cursor in unit.cursor.get_children()

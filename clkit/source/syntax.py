@@ -17,7 +17,7 @@ _TYPE_BYTES = {
     for name, dtype in DTYPES.items()
     for lanes in WIDTHS
 }
-# The driver defines these. The tracer reads only their types, but for those that size an array.
+# The driver defines these. The stand-ins read only their types, but for those that size an array.
 _CONSTANTS = {
     r"CHAR_BIT": "8",
     r"UCHAR_MAX": "255",
@@ -30,16 +30,7 @@ _CONSTANTS = {
 # NVIDIA's shuffle, between plain variables: the one piece of assembly known to touch no memory.
 _SHUFFLE = re.compile(r'\basm(?: volatile)? *\("shfl\.[^";]*;"(?:\s*[:,]\s*"=?\w" *\(\w+\))+\)')
 _ASSEMBLY = re.compile(r"\b(?:asm|__asm|__asm__)\b[\s\w]*\(")
-_TWIN = "Trace a version in plain OpenCL C."
 _SELECTION = re.compile(r"\s*(\.|->)\s*(\w+)")
-
-
-class Refusal(Exception):
-    """A construct that the tracer cannot follow, at a line of the program."""
-
-    def __init__(self, line: int, construct: str, advice: str = "") -> None:
-        super().__init__(construct)
-        self.line, self.construct, self.advice = line, construct, advice
 
 
 class Node:
@@ -141,7 +132,7 @@ class Node:
 
 
 class Tree:
-    """A parsed program. `unreadable` says what libclang could not read, by offset."""
+    """A parsed program. `unreadable` says whether libclang had to leave something out."""
 
     def __init__(self, text: str, extensions: Iterable[str], declarations: str = "") -> None:
         # This hint accesses nothing, and libclang loses the place of a call to it.
@@ -151,14 +142,9 @@ class Tree:
         readable = _SHUFFLE.sub(_operands_only, text)
         self._unit = parse(readable, extensions, prelude=prelude)
         # Assembly is found as text, because libclang drops what is not for its own target.
-        self.unreadable = {
-            match.start(): Refusal(self.line_at(match.start()), "inline assembly", _TWIN)
-            for match in _ASSEMBLY.finditer(blank_comments(readable, strings=True))
-        }
-        for problem in self._unit.diagnostics:
-            if problem.severity >= cindex.Diagnostic.Error:
-                refusal = Refusal(problem.location.line, f"this line ({problem.spelling})")
-                self.unreadable.setdefault(problem.location.offset, refusal)
+        self.unreadable = bool(_ASSEMBLY.search(blank_comments(readable, strings=True))) or any(
+            problem.severity >= cindex.Diagnostic.Error for problem in self._unit.diagnostics
+        )
         self.declarations = [
             Node(cursor, self)
             for cursor in self._unit.cursor.get_children()

@@ -107,10 +107,6 @@ class Source:
         name = f"{self.name.removesuffix(' (edited)')} (edited)"
         return Source(text, name, include_dirs=self._folders, headers=self._headers)
 
-    def _traceable(self) -> "Source":
-        """What the tracer should read in place of this."""
-        return self
-
     def _searching(self, folders: Iterable[PathLike]) -> "Source":
         """The same text, with more places to seek headers in."""
         everywhere = [*self._folders, *folders]

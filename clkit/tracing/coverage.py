@@ -7,7 +7,7 @@ import numpy as np
 from clkit._arguments import ByName
 from clkit._display import Table, Tabular
 from clkit.runtime.plan import Buffer, Plan
-from clkit.tracing.cells import elements
+from clkit.tracing.cells import touches
 from clkit.tracing.log import Log
 
 
@@ -63,6 +63,6 @@ def _missed(buffer: Buffer, logs: list[Log], write: bool) -> np.ndarray:
     missed = np.ones(buffer.layout.size, bool)
     for log in logs:
         if (region := log.buffer_region(buffer.name)) is not None:
-            for _, places in elements(log, log.executed(region, write=write), region):
+            for _, places in touches(log, log.executed(region, write=write), buffer.dtype.itemsize):
                 missed[places] = False
     return buffer.layout.unpack(missed)

@@ -6,36 +6,38 @@ from typing import Any
 import numpy as np
 
 from clkit._display import format_shape
-from clkit.tracing.findings import Finding, Kind, counted, element_at, element_name, line_name
-from clkit.tracing.log import MISALIGNED, NEVER, OUT_OF_BOUNDS, Log
-from clkit.tracing.races import COPYING, find_races
-from clkit.tracing.sites import Site
+from clkit.interpreter.record import MISALIGNED, OUT_OF_BOUNDS, Stray
+from clkit.interpreter.stops import Divergence
+from clkit.tracing.findings import (
+    Finding,
+    Kind,
+    called_from,
+    counted,
+    element_at,
+    element_name,
+    finding,
+    line_name,
+)
+from clkit.tracing.log import COPYING, Accesses, Log
+from clkit.tracing.races import contested, find_races
 from clkit.tracing.stages import NOWHERE
-from clkit.tracing.unwritten import find_unwritten
+from clkit.tracing.timeline import NEVER
+from clkit.tracing.unwritten import doubtful, find_unwritten
 
 _WRAPPED = 2**31  # An unsigned index this large was most likely meant to be negative.
+_PATTERNS = {
+    "same-value": "Every write here stores the same value, as to a flag. Devices get that right, "
+    "though the specification does not promise it; atomic_xchg or atomic_or would.",
+    "compare-and-swap": "This is a plain read beside atomic_cmpxchg. If it only supplies the "
+    "exchange's first guess, a stale value costs one more turn of the loop and nothing else.",
+}
 
 
-def diagnose(logs: list[Log], unwritten: set[str]) -> list[Finding]:
-    """`unwritten` names the buffers that have no value until a kernel gives them one."""
-    ready: dict[str, np.ndarray] = {}
-    unwritten = set(unwritten)
-    findings: dict[tuple[object, ...], Finding] = {}
-    for log in logs:
-        found = [*_bad_accesses(log), *_bad_private_indices(log), *_forgotten_copies(log)]
-        for number, region in enumerate(log.regions):
-            found += _races(log, number)
-            if region.space == "local":
-                found += _early_reads(log, number, None)
-            elif region.buffer and region.name in unwritten:
-                if region.name not in ready:  # Kernels load padding with its vector, and drop it.
-                    ready[region.name] = np.repeat(region.layout.padding_mask(), region.itemsize)
-                found += _early_reads(log, number, ready[region.name])
-        if not log.grid.is_whole:  # What the other work-groups wrote is not known.
-            unwritten -= {region.name for region in log.regions if region.buffer}
-        for finding in sorted(found, key=lambda finding: (finding.line, finding.kind)):
-            findings.setdefault((finding.kind, finding.file, finding.line, finding.buffer), finding)
-    return list(findings.values())
+def diagnose(log: Log) -> Iterator[Finding]:
+    yield from (*_bad_accesses(log), *_bad_indices(log), *_forgotten_copies(log))
+    for number, region in enumerate(log.regions):
+        if region.space in ("global", "local"):
+            yield from (*_races(log, number), *_early_reads(log, number))
 
 
 def _by_line(log: Log, sites: np.ndarray, buffers: Any = 0) -> Iterator[np.ndarray]:
@@ -43,93 +45,71 @@ def _by_line(log: Log, sites: np.ndarray, buffers: Any = 0) -> Iterator[np.ndarr
     if not len(sites):
         return
     numbers: dict[object, int] = {}
-    lines = log.per_site(lambda site: numbers.setdefault(site.line[:2], len(numbers)), int)
+    lines = np.array([numbers.setdefault(line[:2], len(numbers)) for line in log.lines])
     keys = lines[sites] * len(log.regions) + buffers
     yield from (np.flatnonzero(keys == key) for key in np.unique(keys))
 
 
-def _finding(
-    log: Log, kind: Kind, site: Site, slots: np.ndarray, message: str, cause: str, **where: Any
-) -> Finding:
-    items = np.sort(log.grid.item(np.unique(slots)))
-    if len(slots) > 1:
-        message += f" It happens {len(slots):,} times, in {counted(len(items), 'work-item')}."
-    details = {"buffer": None, "element": None, "items": items, "count": len(slots), **where}
-    line = site.line
-    return Finding(
-        kind,
-        line.file,
-        line.number,
-        site.expression,
-        message,
-        cause,
-        log.stage.number,
-        _written=line.written,
-        **details,
-    )
-
-
 def _finding_at(
-    log: Log, kind: Kind, rows: np.ndarray, offset: int, message: str, cause: str, **more: Any
+    table: Accesses,
+    kind: Kind,
+    rows: np.ndarray,
+    offset: int,
+    message: str,
+    cause: str,
+    **more: Any,
 ) -> Finding:
     """A finding about accesses, whose message tells of the first of them and of byte `offset`."""
-    site, region = log.sites[log.site[rows[0]]], log.regions[log.region[rows[0]]]
+    log = table.log
+    site, region = log.sites[table.site[rows[0]]], log.regions[table.region[rows[0]]]
     # An update reads and writes, and a struct has several fields, but each is one fault.
-    slot, sites, step = log.slot[rows], log.site[rows], log.step[rows]
-    repeats = (
-        (np.diff(rows) == 1) & (np.diff(slot) == 0) & (np.diff(sites) == 0) & (np.diff(step) == 0)
-    )
-    slots = slot[np.append(True, ~repeats)]
-    message += _called_from(log, site, log.caller[rows[0]])
+    slot = table.slot[rows]
+    repeats = (np.diff(slot) == 0) & (np.diff(table.step[rows]) == 0)
+    message += called_from(log, site.node, table.caller[rows[0]])
     if region is not NOWHERE:
         more |= {"buffer": region.name, "element": element_at(region, offset)}
-    return _finding(log, kind, site, slots, message, cause, **more)
+    return finding(log, kind, site.node, slot[np.append(True, ~repeats)], message, cause, **more)
 
 
-def _called_from(log: Log, site: Site, caller: int) -> str:
-    if not caller:
-        return ""
-    call = log.sites[caller - 1]
-    return (
-        f" The kernel gets there through `{call.expression}` on {line_name(call.line, site.line)}."
-    )
-
-
-def _actor(log: Log, row: int, *, group: bool = False) -> tuple[str, str, str]:
+def _actor(table: Accesses, row: int, *, group: bool = False) -> tuple[str, str, str]:
     """Who made an access, the verb for it, and its expression."""
-    site, slot = log.sites[log.site[row]], log.slot[row]
-    who = f"work-item {log.grid.item_name(slot)}"
+    site, slot, grid = table.log.sites[table.site[row]], table.slot[row], table.grid
+    who = f"work-item {grid.item_name(slot)}"
     if group:
-        who += f" of group {log.grid.group_name(slot)}"
+        who += f" of group {grid.group_name(slot)}"
     if site.action in COPYING:
-        who = f"the async copy of group {log.grid.group_name(slot)}"
+        who = f"the async copy of group {grid.group_name(slot)}"
     verbs = {"update": "updates", "atomic": "updates", "exchange": "updates"}
-    verb = verbs.get(site.action, "writes" if log.write[row] else "reads")
+    verb = verbs.get(site.action, "writes" if table.write[row] else "reads")
     return who, verb, f"`{site.expression}`"
 
 
 def _bad_accesses(log: Log) -> Iterator[Finding]:
     for status, describe in ((OUT_OF_BOUNDS, _out_of_bounds), (MISALIGNED, _misaligned)):
-        rows = np.flatnonzero(log.status == status)
-        for same in _by_line(log, log.site[rows], log.region[rows]):
-            yield describe(log, rows[same])
+        table = log.by_item(log.strokes[log.strokes["status"] == status])
+        yield from (describe(table, same) for same in _by_line(log, table.site, table.region))
 
 
-def _out_of_bounds(log: Log, rows: np.ndarray) -> Finding:
-    region = log.regions[log.region[rows[0]]]
+def _out_of_bounds(table: Accesses, rows: np.ndarray) -> Finding:
+    region = table.log.regions[table.region[rows[0]]]
     # Of a struct that is partly outside, tell of the field that is.
-    outside = (log.offset[rows] < 0) | (log.offset[rows] + log.size[rows] > region.nbytes)
-    rows = rows[outside]
-    offset, size = int(log.offset[rows[0]]), int(log.size[rows[0]])
-    who, verb, expression = _actor(log, rows[0])
+    outside = (table.offset[rows] < 0) | (table.offset[rows] + table.size[rows] > region.nbytes)
+    rows = rows[outside] if outside.any() else rows
+    offset, size = int(table.offset[rows[0]]), int(table.size[rows[0]])
+    site = table.log.sites[table.site[rows[0]]]
+    if not outside.any():  # Only its padding is.
+        offset, size = offset - site.pieces[0][0] + site.span[0], site.span[1] - site.span[0]
+    who, verb, expression = _actor(table, rows[0])
     if region is NOWHERE:
         message = f"In {expression}, {who} {verb} through a pointer that leads into no buffer."
         cause = "Usually the pointer is null, was never set, or was made from an integer."
-        return _finding_at(log, "out-of-bounds", rows, offset, message, cause)
+        return _finding_at(table, "out-of-bounds", rows, offset, message, cause)
 
     if offset < 0 or offset // region.itemsize >= _WRAPPED > region.layout.size:
         cause = "Usually an index such as i - 1 has no test at the edge."
         cause += " An unsigned one then wraps round to a huge number." if offset > 0 else ""
+    elif offset < region.nbytes and site.type.rows == (3,) and size == 4 * site.type.dtype.itemsize:
+        cause = "A vector of three takes the room of four. vload3 and vstore3 move only three."
     elif offset < region.nbytes:
         cause = "Usually the length is not a multiple of the vector's width: finish with scalars."
     elif region.space == "local":
@@ -149,38 +129,52 @@ def _out_of_bounds(log: Log, rows: np.ndarray) -> Finding:
         f"In {expression}, {who} {verb}{reach} {element_name(region, stray)}, "
         f"but {region.name} {extent}."
     )
-    return _finding_at(log, "out-of-bounds", rows, stray, message, cause)
+    return _finding_at(table, "out-of-bounds", rows, stray, message, cause)
 
 
-def _misaligned(log: Log, rows: np.ndarray) -> Finding:
-    site, region = log.sites[log.site[rows[0]]], log.regions[log.region[rows[0]]]
-    offset = int(log.offset[rows[0]]) - site.pieces[0][0]
-    who, verb, expression = _actor(log, rows[0])
-    message = (
-        f"In {expression}, {who} {verb} at {element_name(region, offset)}, which is byte "
-        f"{offset}; this type must start at a multiple of {site.alignment} bytes."
-    )
+def _misaligned(table: Accesses, rows: np.ndarray) -> Finding:
+    log, number = table.log, table.region[rows[0]]
+    site, region = log.sites[table.site[rows[0]]], log.regions[number]
+    offset = int(table.offset[rows[0]]) - site.pieces[0][0]
+    who, verb, expression = _actor(table, rows[0])
+    needed, what = site.block_alignment or site.alignment, "this type"
     cause = (
         "Usually a pointer was cast to a wider type at an offset that the width does not divide. "
         "vloadN and vstoreN need only the alignment of one element."
     )
-    return _finding_at(log, "misaligned", rows, offset, message, cause)
+    where = f"which is byte {offset}"
+    if site.block_alignment:
+        what, cause = "the block", "A block read needs 4-byte alignment, and a block write 16."
+    elif offset % needed == 0:
+        where = f"but {region.name} is aligned only to {log.alignments[number]} bytes"
+        cause = (
+            f"Declare {region.name} with the wider type, or with "
+            f"__attribute__((aligned({needed}))). Or use vloadN and vstoreN."
+        )
+    message = (
+        f"In {expression}, {who} {verb} at {element_name(region, offset)}, {where}; "
+        f"{what} must start at a multiple of {needed} bytes."
+    )
+    return _finding_at(table, "misaligned", rows, offset, message, cause)
 
 
-def _bad_private_indices(log: Log) -> Iterator[Finding]:
-    for same in _by_line(log, log.private["site"]):
-        first = log.private[same[0]]
-        site, index = log.sites[first["site"]], int(first["value"])
+def _bad_indices(log: Log) -> Iterator[Finding]:
+    by_place: dict[tuple[int, str], list[Stray]] = {}
+    for stray in log.record.strays:
+        by_place.setdefault((stray.node.line, stray.array), []).append(stray)
+    for strays in by_place.values():
+        node, caller, (slot, *_), array, space, length, index = min(
+            strays, key=lambda s: s.slots[0]
+        )
+        what = f"of the private array {array}" if space == "private" else f"in a row of {array}"
         message = (
-            f"In `{site.expression}`, work-item {log.grid.item_name(first['slot'])} uses index "
-            f"{index} of the private array {site.array}, which has "
-            f"{counted(site.length, 'element')}.{_called_from(log, site, first['caller'])}"
+            f"In `{node.text}`, work-item {log.grid.item_name(slot)} uses index {index} {what}, "
+            f"which has {counted(length, 'element')}.{called_from(log, node, caller)}"
         )
         cause = "Usually a loop runs one turn too far, or the array was sized for a smaller tile."
-        slots = log.private["slot"][same]
-        yield _finding(
-            log, "out-of-bounds", site, slots, message, cause, buffer=site.array, element=(index,)
-        )
+        slots = np.concatenate([stray.slots for stray in strays])
+        where = {"buffer": array, "element": (index,) if space == "private" else None}
+        yield finding(log, "out-of-bounds", node, slots, message, cause, **where)
 
 
 def _forgotten_copies(log: Log) -> Iterator[Finding]:
@@ -194,54 +188,76 @@ def _forgotten_copies(log: Log) -> Iterator[Finding]:
             "for it, so the copy races with the end of the kernel."
         )
         cause = "Usually wait_group_events is missing, or is not given this copy's event."
-        yield _finding(log, "race", site, slots, message, cause)
+        yield finding(log, "race", site.node, slots, message, cause)
 
 
 def _races(log: Log, region: int) -> Iterator[Finding]:
-    rows, others, offsets = find_races(log, region)
+    if not len(strokes := contested(log, region)):
+        return
+    rows, others, offsets = find_races(table := log.by_item(strokes), region)
+    if not len(rows):
+        return
     # A copy that is never waited for meets all that follows, and is a finding already.
-    forgotten = log.has_action(others, *COPYING) & (log.tick[rows] >= log.tick[others])
-    forgotten &= log.group(rows) == log.group(others)
-    forgotten &= log.timeline.copy(log.group(others), log.tick[others]).waited == NEVER
+    forgotten = table.has_action(others, *COPYING) & (table.tick[rows] >= table.tick[others])
+    forgotten &= table.group(rows) == table.group(others)
+    forgotten &= log.timeline.copy(table.group(others), table.tick[others]).waited == NEVER
     rows, others, offsets = rows[~forgotten], others[~forgotten], offsets[~forgotten]
     # Two writes race with each other: tell of it at the later line only.
-    lines = log.per_site(lambda site: site.line.number, int)
-    earlier = (
-        log.write[rows] & log.write[others] & (lines[log.site[rows]] < lines[log.site[others]])
-    )
-    earlier &= ~log.has_action(others, *COPYING) | log.has_action(rows, *COPYING)
+    lines = np.array([line.number for line in log.lines])
+    earlier = table.write[rows] & table.write[others]
+    earlier &= lines[table.site[rows]] < lines[table.site[others]]
+    earlier &= ~table.has_action(others, *COPYING) | table.has_action(rows, *COPYING)
     rows, others = np.where(earlier, others, rows), np.where(earlier, rows, others)
     rows, first = np.unique(rows, return_index=True)
     others, offsets = others[first], offsets[first]
-    for same in _by_line(log, log.site[rows]):
-        yield _race(log, rows[same], others[same[0]], int(offsets[same[0]]))
+    for same in _by_line(log, table.site[rows]):
+        yield _race(table, rows[same], others[same], int(offsets[same[0]]))
 
 
-def _race(log: Log, rows: np.ndarray, other: int, offset: int) -> Finding:
-    row = rows[0]
-    site, rival = log.sites[log.site[row]], log.sites[log.site[other]]
-    region = log.regions[log.region[row]]
-    apart = log.group(row) != log.group(other)
-    who, verb, expression = _actor(log, row, group=apart)
-    whom, their_verb, their_expression = _actor(log, other, group=apart)
-    where = "" if rival is site else f" in {their_expression} on {line_name(rival.line, site.line)}"
+def _pattern(table: Accesses, rows: np.ndarray, others: np.ndarray) -> str | None:
+    log = table.log
+    sites = [log.sites[n] for n in np.unique(table.site[np.append(rows, others)])]
+    values = {log.record.stored.get(site) for site in sites}
+    is_plain = all(site.action == "write" and site.pieces == sites[0].pieces for site in sites)
+    in_step = not (table.offset[rows] != table.offset[others]).any()
+    if is_plain and in_step and len(values) == 1 and None not in values:
+        return "same-value"
+    exchanges = (str(site.node.detail) for site in sites if site.action != "read")
+    if all("cmpxchg" in name or "compare_exchange" in name for name in exchanges):
+        return "compare-and-swap"
+    return None
+
+
+def _race(table: Accesses, rows: np.ndarray, others: np.ndarray, offset: int) -> Finding:
+    log, row, other = table.log, rows[0], others[0]
+    site, rival = table.site[row], table.site[other]
+    region = log.regions[table.region[row]]
+    apart, copies = table.group(row) != table.group(other), log.sites[rival].action in COPYING
+    who, verb, expression = _actor(table, row, group=apart)
+    whom, their_verb, their_expression = _actor(table, other, group=apart)
+    their_line = line_name(log.lines[rival], log.lines[site])
+    where = "" if rival == site else f" in {their_expression} on {their_line}"
     too = " too" if verb == their_verb and not where else ""
+    teams = log.sub_group(table.slot[[row, other]])
 
     if apart:
         gap = "Nothing orders work-groups within a launch."
         cause = (
             "Usually an index strays into another group's part. Or use atomics, or two launches."
         )
-    elif rival.action in COPYING and log.tick[row] >= log.tick[other]:
+    elif copies and table.tick[row] >= table.tick[other]:
         gap = "The copy has not been waited for yet."
         cause = "Usually wait_group_events comes too late, or waits for another copy's event."
-    elif log.epoch(row) != log.epoch(other):
+    elif table.epoch(row) != table.epoch(other):
         flag = f"CLK_{region.space.upper()}_MEM_FENCE"
         gap = f"The barrier between them does not fence {region.space} memory."
         cause = f"Usually the barrier has the wrong flag: this one needs {flag}."
-    elif rival.action in COPYING:
+    elif copies:
         gap = "No barrier comes before the copy."
         cause = "Usually a barrier is missing: a copy does not wait for the work-items to finish."
+    elif len(log.sub_group_timeline) and teams[0] != teams[1]:
+        gap = "They are in different sub-groups, and no work-group barrier lies between them."
+        cause = "sub_group_barrier orders only the lanes of one sub-group. Use barrier."
     else:
         gap = "No barrier lies between them."
         cause = (
@@ -254,24 +270,77 @@ def _race(log: Log, rows: np.ndarray, other: int, offset: int) -> Finding:
         f"In {expression}, {who} {verb} {element_name(region, offset)}, and {whom} {their_verb} "
         f"it{too}{where}. {gap}"
     )
-    return _finding_at(log, "race", rows, offset, message, cause, other_line=rival.line.number)
+    pattern = _pattern(table, rows, others)
+    more = {"other_line": log.lines[rival].number, "pattern": pattern}
+    return _finding_at(
+        table, "race", rows, offset, message, _PATTERNS.get(str(pattern), cause), **more
+    )
 
 
-def _early_reads(log: Log, number: int, ready: np.ndarray | None) -> Iterator[Finding]:
-    rows, offsets = find_unwritten(log, number, ready)
-    region = log.regions[number]
-    for same in _by_line(log, log.site[rows]):
+def shared_vectors(log: Log) -> Iterator[str]:
+    """Notes on work-items that write different components of one vector, in no order."""
+    is_part = log.per_site(lambda site: site.vector is not None, bool)
+    parts = log.executed(write=True)
+    parts = parts[is_part[parts["site"]]]
+    for region in np.unique(parts["region"]):
+        ours = parts[parts["region"] == region]
+        ours = ours[np.diff(ours["step"], prepend=-1) != 0]
+        moves = log.per_site(lambda s: s.vector[0] - s.pieces[0][0] if s.vector else 0, int)
+        ours["offset"] += moves[ours["site"]]
+        ours["size"] = log.per_site(lambda s: s.vector[1] if s.vector else 0, int)[ours["site"]]
+        races = find_races(table := log.by_item(ours), region)
+        for row, other in zip(races.rows[:1], races.others, strict=False):
+            line, (who, _, expression) = log.lines[table.site[row]], _actor(table, row)
+            whom = _actor(table, other)[0]
+            yield (
+                f"In {expression} at {line.file}:{line.number}, {who} and {whom} "
+                f"write components of one vector of {log.regions[region].name}. A compiler may "
+                "store the whole vector, and lose the other's write: use a pointer to its elements."
+            )
+
+
+def _early_reads(log: Log, number: int) -> Iterator[Finding]:
+    if not len(strokes := doubtful(log, number)):
+        return
+    region, table = log.regions[number], log.by_item(strokes)
+    ready = np.asarray(log.before[region.name].unset == 0) if region.buffer else None
+    rows, offsets = find_unwritten(table, number, ready)
+    for same in _by_line(log, table.site[rows]):
         offset = int(offsets[same[0]])
-        who, verb, expression = _actor(log, rows[same[0]])
+        who, verb, expression = _actor(table, rows[same[0]])
         message = (
             f"In {expression}, {who} {verb} {element_name(region, offset)} before anything has "
             "written it."
         )
         cause = "Usually the code that fills it skips some elements, such as those past an edge."
-        if verb == "updates" or (
-            region.space == "global" and log.write[log.region == number].any()
-        ):
+        if verb == "updates" or (region.space == "global" and table.write.any()):
             cause = (
                 f"Usually a sum was not set to zero first: {region.space} memory starts as garbage."
             )
-        yield _finding_at(log, "uninitialised", rows[same], offset, message, cause)
+        yield _finding_at(table, "uninitialised", rows[same], offset, message, cause)
+
+
+def divergence(log: Log, stop: Divergence) -> Finding:
+    grid, call = log.grid, f"`{stop.node.text}`"
+    slots = stop.first_slot + np.arange(grid.group_size)
+    group = f"group {grid.group_name(slots[0])}"
+    other = stop.other and log.stage.line(stop.other)
+    if stop.differs is not None:
+        who = f"work-item {grid.item_name(slots[stop.differs])}"
+        message = f"In {group}, {who} gives {call} other arguments than those before it."
+    elif other:
+        message = (
+            f"In {group}, work-item {grid.item_name(slots[stop.came][0])} reaches {call} while "
+            f"others wait at a different call, on {line_name(other, log.stage.line(stop.node))}."
+        )
+    else:
+        message = (
+            f"Only {stop.came.sum()} of the {len(slots)} work-items of {group} reach {call}. The "
+            f"first that does not is work-item {grid.item_name(slots[~stop.came][0])}."
+        )
+    cause = (
+        "Usually a barrier or an async copy is inside a branch or a loop that depends on the "
+        "work-item, or comes after an early return. All of a group must make the same call."
+    )
+    more = {"other_line": other and other.number, "arrived": np.sort(grid.item(slots[stop.came]))}
+    return finding(log, "barrier-divergence", stop.node, slots, message, cause, count=1, **more)

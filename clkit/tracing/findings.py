@@ -1,11 +1,13 @@
 """A finding, and the words for the places and the work-items in one."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from clkit.interpreter.tree import Node
 from clkit.source.text import Line
+from clkit.tracing.log import Log
 from clkit.tracing.stages import Region
 
 Kind = Literal["out-of-bounds", "race", "uninitialised", "misaligned", "barrier-divergence"]
@@ -19,6 +21,10 @@ class Finding:
     that occurrence's index in `buffer`, in logical coordinates; it is None for a place that has
     none. `items` holds the flattened global ids of the work-items at fault, `count` the number of
     accesses, and `other_line` the line of the other access in a race.
+
+    `pattern` marks a race that is often meant: "same-value", if every write stores one and the same
+    value, or "compare-and-swap", if a plain read meets only atomic_cmpxchg. At a divergent barrier,
+    `arrived` holds those of `items` that came to it.
     """
 
     kind: Kind
@@ -33,12 +39,33 @@ class Finding:
     items: np.ndarray
     count: int
     other_line: int | None = None
+    pattern: Literal["same-value", "compare-and-swap"] | None = field(default=None, kw_only=True)
+    arrived: np.ndarray | None = field(default=None, kw_only=True)
     _written: str = field(default="", kw_only=True)
 
     def __repr__(self) -> str:
         quoted = f"{self.line:5} | {self._written.strip()}"
         heading = f"{self.file}:{self.line}: {self.kind}"
         return f"{heading}\n{quoted}\n  {self.message}\n  {self.cause}"
+
+
+def finding(
+    log: Log, kind: Kind, node: Node, slots: np.ndarray, message: str, cause: str, **where: Any
+) -> Finding:
+    """`slots` has an entry for each time that it happened."""
+    items, line = np.sort(log.grid.item(np.unique(slots))), log.stage.line(node)
+    details = {"buffer": None, "element": None, "items": items, "count": len(slots), **where}
+    if details["count"] > 1:
+        message += f" It happens {len(slots):,} times, in {counted(len(items), 'work-item')}."
+    place = line.file, line.number, node.text
+    return Finding(kind, *place, message, cause, log.stage.number, _written=line.written, **details)
+
+
+def called_from(log: Log, node: Node, caller: int) -> str:
+    if not caller:
+        return ""
+    where = line_name(log.lines[caller - 1], log.stage.line(node))
+    return f" The kernel gets there through `{log.sites[caller - 1].expression}` on {where}."
 
 
 def element_at(region: Region, offset: int) -> tuple[int, ...] | None:

@@ -12,7 +12,6 @@ from clkit._display import format_shape
 from clkit.errors import ArgumentError
 
 Size = tuple[int, ...]
-DEFAULT_GROUP_SIZE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +43,10 @@ class Grid:
         return len(self.traced) == self.group_count
 
     def group(self, slot: Any) -> Any:
-        return id_array(self.traced)[slot // self.group_size]
+        place = np.int64(slot) // self.group_size
+        if isinstance(self.traced, range):
+            return self.traced.start + place * self.traced.step
+        return np.array(self.traced, int)[place]
 
     def global_id(self, slot: Any) -> tuple[Any, ...]:
         group = unflatten(self.group(slot), self.group_counts)
@@ -78,12 +80,6 @@ def unflatten(flat: Any, size: Size) -> tuple[Any, ...]:
     return np.unravel_index(flat, size, order="F")
 
 
-def id_array(ids: Sequence[int]) -> np.ndarray:
-    return (
-        np.arange(ids.start, ids.stop, ids.step) if isinstance(ids, range) else np.array(ids, int)
-    )
-
-
 def id_text(place: Sequence[Any]) -> str:
     return str(int(place[0])) if len(place) == 1 else str(tuple(map(int, place)))
 
@@ -107,15 +103,6 @@ def as_id(name: str, given: Any) -> int | Size:
         raise ArgumentError(
             f"{name} is {given!r}; give a whole number, or one for each axis, such as (2, 0)."
         ) from None
-
-
-def choose_local_size(global_size: Size, most: int) -> Size:
-    """For a launch that leaves it to the driver, whose choice a trace could not repeat."""
-    room, sides = min(DEFAULT_GROUP_SIZE, most), []
-    for total in global_size:
-        sides.append(max(side for side in range(1, room + 1) if total % side == 0))
-        room //= sides[-1]
-    return tuple(sides)
 
 
 def select_groups(grids: list[Grid], groups: Any) -> list[Grid]:

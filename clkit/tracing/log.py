@@ -1,178 +1,207 @@
-"""Decode what a launch logged into columns of accesses, in the same order on every run."""
+"""One launch's record, and its accesses as columns for the analyses to work on.
+
+The record is small, because a step stands for all the lanes that made an access together. An
+analysis picks the steps that it needs, and only those are spelled out, lane by lane.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from clkit.source.text import STAND_INS
-from clkit.tracing.sites import DIRECTIONS, Site
+from clkit._rounding import ceil_div
+from clkit.interpreter.launching import Execution, Memory
+from clkit.interpreter.record import GOOD, Site
 from clkit.tracing.stages import Stage
+from clkit.tracing.timeline import Timeline
 
-GOOD, OUT_OF_BOUNDS, MISALIGNED = range(3)
-NEVER = np.iinfo(np.int32).max
 CHUNK = 2**16  # Analyses work on about this many accesses at a time, to bound their memory.
-_LOCAL_FENCE, _GLOBAL_FENCE = 2, 1
-_TAG_SHIFT = 48
-
-
-def decode(records: np.ndarray, stages: list[Stage]) -> Iterator["Log"]:
-    """Slots run on from launch to launch. A work-item's own records stay in program order."""
-    order = np.argsort(records["slot"], kind="stable")
-    firsts = np.cumsum([0, *(stage.grid.slots for stage in stages)])
-    bounds = np.searchsorted(records["slot"], firsts.astype(np.int32), sorter=order)
-    for stage, first, ours in zip(stages, firsts, np.split(order, bounds[1:-1]), strict=False):
-        records["slot"][ours] -= first
-        yield Log(stage, records, ours)
-
-
-class Copy(NamedTuple):
-    """The ticks between which an async copy is under way, for each of some accesses."""
-
-    issued: np.ndarray
-    waited: np.ndarray
-
-
-class Timeline:
-    """The barriers, async copies and waits of each work-group. Each is one tick of its clock."""
-
-    def __init__(self, stage: Stage, records: np.ndarray) -> None:
-        actions = np.array([site.action for site in stage.program.sites], object)
-        self.site, value = records["site"], records["value"]
-        self.group = records["slot"] // stage.grid.group_size
-        self._first = np.searchsorted(self.group, np.arange(len(stage.grid.traced) + 1))
-
-        is_barrier = (actions == "barrier")[self.site]
-        fences = [is_barrier & (value & flag > 0) for flag in (_GLOBAL_FENCE, _LOCAL_FENCE)]
-        self._passed = np.zeros((3, len(records) + 1), np.int32)
-        np.cumsum([*fences, is_barrier], axis=1, out=self._passed[:, 1:])
-
-        # A copy ends at the first later wait for its event.
-        self.copies = np.flatnonzero((actions == "copy")[self.site])
-        waits = np.flatnonzero((actions == "wait")[self.site])
-        events = np.unique(self.group.astype(np.int64) << 32 | value, return_inverse=True)[1]
-        keys = events << 32 | np.arange(len(records))
-        ends = np.append(np.sort(keys[waits]), -1)
-        found = ends[np.searchsorted(ends[:-1], keys[self.copies])]
-        self.waited = np.full(len(records) + 1, NEVER)
-        self.waited[self.copies] = np.where(
-            found >> 32 == events[self.copies],
-            records["tick"][found & 0xFFFFFFFF * (found >= 0)] + 1,
-            NEVER,
-        )
-
-    def epoch(self, group: np.ndarray, tick: np.ndarray, space: str | None = None) -> np.ndarray:
-        """How many barriers came before a tick: all, or only those that fence `space`."""
-        passed = self._passed[("global", "local", None).index(space)]
-        return passed[self._place(group, tick)] - passed[self._first[group]]
-
-    def copy(self, group: np.ndarray, tick: np.ndarray) -> Copy:
-        return Copy(tick, self.waited[self._place(group, tick) - 1])
-
-    def _place(self, group: np.ndarray, tick: np.ndarray) -> np.ndarray:
-        return np.minimum(self._first[group] + tick, self._first[group + 1])
+ATOMIC = ("atomic", "exchange", "atomic read")
+COPYING = ("copy from", "copy to")
+# Whether each access that an action makes is a write, in order.
+DIRECTIONS: dict[str, tuple[bool, ...]] = {
+    **dict.fromkeys(("read", "atomic read", "copy from"), (False,)),
+    **dict.fromkeys(("write", "copy to"), (True,)),
+    **dict.fromkeys(("update", "atomic", "exchange"), (False, True)),
+}
+# A stroke is a step's reading, or its writing, of one run of bytes.
+STROKE = np.dtype(
+    [
+        *((name, "i4") for name in ("step", "site", "caller", "region", "lanes", "count")),
+        *[("pattern", "i4"), ("size", "i4"), ("offset", "i8"), ("status", "i1"), ("write", "?")],
+    ],
+    align=True,
+)
 
 
 class Log:
-    """One launch's accesses, as columns. They are sorted by slot, and then in program order."""
+    """`before` and `after` are the plan's memory. `strokes` are in the order in which they ran."""
 
-    def __init__(self, stage: Stage, records: np.ndarray, order: np.ndarray) -> None:
-        """`order` lists the launch's own records."""
-        self.stage, self.grid, self.regions = stage, stage.grid, stage.regions
-        self.sites = stage.program.sites
-        site = records["site"][order]
-        collective = self.per_site(lambda s: s.action in ("barrier", "copy", "wait"), bool)
-        self.timeline = Timeline(stage, records[order[collective[site]]])
-        private = self.per_site(lambda s: s.action == "private index", bool)
-        self.private = records[order[private[site]]]
+    def __init__(self, stage: Stage, execution: Execution, before: dict[str, Memory]) -> None:
+        self.stage, self.grid, self.regions = stage, stage.grid, stage.regions(execution)
+        self.before, self.after = before, execution.memory
+        self.record, self.sites = execution.record, stage.call.kernel.compiler.sites
+        self.alignments = [region.alignment for region in execution.regions]
+        self.lines = [stage.line(site.node) for site in self.sites]
+        self.slots = lru_cache(maxsize=256)(self.record.slots)
 
-        # A record becomes an access for each direction and each piece of its site.
         shapes = [
             [(w, *p) for w in DIRECTIONS.get(s.action, ()) for p in s.pieces] for s in self.sites
         ]
         writes, firsts, sizes = np.array([*chain(*shapes)], np.int32).reshape(-1, 3).T
-        counts = np.array([*map(len, shapes)], np.int32)
-        first_shapes, total = counts.cumsum() - counts, counts[site].sum()
+        counts, steps = np.array([*map(len, shapes)], int), self.record.table()
+        starts = counts.cumsum() - counts
+        step, shape = spread(np.arange(len(steps)), starts[steps["site"]], counts[steps["site"]])
+        self.strokes = strokes = np.zeros(len(step), STROKE)
+        for name in ("site", "caller", "region", "lanes", "pattern", "offset", "status"):
+            strokes[name] = steps[name][step]
+        strokes["step"], strokes["size"], strokes["write"] = step, sizes[shape], writes[shape]
+        strokes["offset"] += firsts[shape]
+        strokes["count"] = np.array(self.record.lane_counts, int)[strokes["lanes"]]
+        del steps
+        self.record.forget_steps()
 
-        self.slot, self.tick, self.size = np.empty((3, total), np.int32)
-        self.site, self.caller, self.region = np.empty((3, total), np.uint16)
-        self.step, self.offset = np.empty(total, np.uint32), np.empty(total, np.int64)
-        self.write, self.status = np.empty(total, bool), np.empty(total, np.int8)
-        rows = slice(0, 0)
-        for start in range(0, len(order), CHUNK):
-            some, sites = records.take(order[start : start + CHUNK]), site[start : start + CHUNK]
-            which, shape = spread(np.arange(len(some)), first_shapes[sites], counts[sites])
-            rows = slice(rows.stop, rows.stop + len(which))
-            for name in ("slot", "site", "caller", "tick", "step"):
-                getattr(self, name)[rows] = some[name][which]
-            region = some["value"] + (1 << _TAG_SHIFT - 1) >> _TAG_SHIFT
-            base = some["value"] - (region << _TAG_SHIFT)
-            self.region[rows], self.offset[rows] = region[which], base[which] + firsts[shape]
-            self.size[rows], self.write[rows] = sizes[shape], writes[shape]
-            self.status[rows] = self._judge(sites, region, base)[which]
-        self._credit_callers()
+    def __len__(self) -> int:
+        return int(self.strokes["count"].sum(dtype=np.int64))
+
+    def per_site(self, fact: Callable[[Site], Any], dtype: Any) -> np.ndarray:
+        return np.array([fact(site) for site in self.sites], dtype)
+
+    def space(self, site: int, region: int) -> str:
+        """A buffer is constant memory to the code that takes it as such."""
+        return "constant" if self.sites[site].space == "constant" else self.regions[region].space
+
+    def buffer_region(self, name: str) -> int | None:
+        """The region that is this buffer of the plan, if the launch is given it."""
+        return next((n for n, r in enumerate(self.regions) if r.buffer and r.name == name), None)
+
+    def executed(self, region: int | None = None, *, write: bool | None = None) -> np.ndarray:
+        """The strokes that were neither out of bounds nor misaligned."""
+        chosen = self.strokes["status"] == GOOD
+        for name, wanted in (("region", region), ("write", write)):
+            if wanted is not None:
+                chosen &= self.strokes[name] == wanted
+        return self.strokes[chosen]
+
+    def in_chunks(self, strokes: np.ndarray, length: int = CHUNK) -> Iterator["Accesses"]:
+        """The accesses of some strokes, in the order in which they ran. No step is split."""
+        ends = np.cumsum(strokes["count"], dtype=np.int64)
+        marks = np.searchsorted(ends, np.arange(length, ends[-1] if len(ends) else 0, length))
+        cuts = np.unique(np.searchsorted(strokes["step"], strokes["step"][marks], "right"))
+        return (Accesses(self, some) for some in np.split(strokes, cuts) if len(some))
+
+    def by_item(self, strokes: np.ndarray, slots: range | None = None) -> "Accesses":
+        """The accesses of some strokes, or of some slots' only: by slot, then in program order."""
+        return Accesses(self, strokes, slots).sorted()
+
+    def batches(self, strokes: np.ndarray) -> np.ndarray:
+        """For each stroke, the first slot of the work-groups that ran in lockstep with its own."""
+        firsts = [*map(self.record.batch_of, range(len(self.record.lane_counts)))]
+        return np.array(firsts, int)[strokes["lanes"]]
+
+    def sub_group(self, slots: np.ndarray) -> np.ndarray:
+        width, size = self.stage.call.kernel.sub_group_size, self.grid.group_size
+        return np.int64(slots) // size * ceil_div(size, width) + slots % size // width
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return self._timeline(False, lambda slots: slots // self.grid.group_size)
+
+    @cached_property
+    def sub_group_timeline(self) -> Timeline:
+        return self._timeline(True, self.sub_group)
+
+    def _timeline(self, of_sub_groups: bool, team: Callable[[Any], Any]) -> Timeline:
+        meetings = [
+            meeting
+            for meeting in self.record.meetings
+            if (self.sites[meeting.site].action == "sub-group barrier") == of_sub_groups
+        ]
+        teams = [team(meeting.slots) for meeting in meetings]
+        return Timeline(meetings, self.sites, teams, team(self.grid.slots))
+
+
+class Accesses:
+    """A column for `slot`, `offset`, and each field of a stroke, with a row for each access."""
+
+    site: np.ndarray
+    step: np.ndarray
+    caller: np.ndarray
+    region: np.ndarray
+    size: np.ndarray
+    status: np.ndarray
+    write: np.ndarray
+
+    def __init__(self, log: Log, strokes: np.ndarray, slots: range | None = None) -> None:
+        self.log, self.grid, self.strokes = log, log.grid, strokes
+        lanes, patterns = strokes["lanes"].tolist(), log.record.patterns
+        members = {number: log.slots(number) for number in set(lanes)}
+        window = (slots.start, slots.stop) if slots else (0, log.grid.slots)
+        kept = {n: slice(*np.searchsorted(all_, window)) for n, all_ in members.items()}
+        members = {number: all_[kept[number]] for number, all_ in members.items()}
+        parts, nothing = [members[number] for number in lanes], np.zeros(0, np.int32)
+        counts = np.array([*map(len, parts)], int) if slots else strokes["count"]
+        self.slot = np.concatenate([nothing, *parts])
+        self.stroke = np.repeat(np.arange(len(strokes)), counts)
+        self.offset = np.repeat(strokes["offset"], counts)
+        varies = strokes["pattern"] > 0
+        pairs = strokes[["pattern", "lanes"]][varies].tolist()
+        spans = np.concatenate([nothing, *(patterns[p][kept[number]] for p, number in pairs)])
+        self.offset[slice(None) if varies.all() else np.repeat(varies, counts)] += spans
 
     def __len__(self) -> int:
         return len(self.slot)
 
-    def per_site(self, fact: Callable[[Site], Any], dtype: Any) -> np.ndarray:
-        return np.array([fact(site) for site in self.sites], dtype)
+    def __getattr__(self, name: str) -> np.ndarray:
+        if name not in STROKE.fields:  # type: ignore[operator]
+            raise AttributeError(name)
+        vars(self)[name] = column = np.ascontiguousarray(self.strokes[name]).take(self.stroke)
+        return column
+
+    def sorted(self) -> "Accesses":
+        order = np.argsort(self.slot, kind="stable")
+        self.slot, self.stroke, self.offset = (
+            column.take(order) for column in (self.slot, self.stroke, self.offset)
+        )
+        return self
+
+    @cached_property
+    def tick(self) -> np.ndarray:
+        return self.log.timeline.tick(self.group(slice(None)), self.step)
 
     def group(self, rows: Any) -> np.ndarray:
         """The place of each access's work-group among those that were traced."""
         return self.slot[rows] // self.grid.group_size
 
     def epoch(self, rows: Any, space: str | None = None) -> np.ndarray:
-        return self.timeline.epoch(self.group(rows), self.tick[rows], space)
+        return self.log.timeline.epoch(self.group(rows), self.tick[rows], space)
 
     def has_action(self, rows: Any, *actions: str) -> np.ndarray:
-        return self.per_site(lambda site: site.action in actions, bool)[self.site[rows]]
-
-    def executed(self, region: int, *, write: bool) -> np.ndarray:
-        """The rows of the good reads, or writes, of a region."""
-        return np.flatnonzero(
-            (self.region == region) & (self.status == GOOD) & (self.write == write)
-        )
-
-    def buffer_region(self, name: str) -> int | None:
-        """The region that is this buffer of the plan, if the launch is given it."""
-        return next((n for n, r in enumerate(self.regions) if r.buffer and r.name == name), None)
+        return self.log.per_site(lambda site: site.action in actions, bool)[self.site[rows]]
 
     def by_groups(self, rows: np.ndarray, weight: int = 1) -> Iterator[np.ndarray]:
-        """`rows` in chunks that do not split a work-group."""
-        return chunks(rows, self.group(rows), max(CHUNK // weight, 1))
-
-    def _credit_callers(self) -> None:
-        """What a stand-in for a vendor's function does, the line that called it did."""
-        inside = self.per_site(lambda site: site.line.file == STAND_INS, bool)
-        if not inside.any():
-            return
-        rows = np.flatnonzero(inside[self.site] & (self.caller > 0))
-        pairs = self.site[rows].astype(np.int64) << 16 | self.caller[rows] - 1
-        pairs, which = np.unique(pairs, return_inverse=True)
-        self.site[rows], self.caller[rows] = len(self.sites) + which, 0
-        for pair in pairs:
-            line = self.sites[pair & 0xFFFF].line
-            written = line.written.strip()
-            self.sites += (replace(self.sites[pair >> 16], line=line, expression=written),)
-
-    def _judge(self, site: np.ndarray, region: np.ndarray, base: np.ndarray) -> np.ndarray:
-        """The same test that the device made before it sent an access to the sink."""
-        status = np.zeros(len(site), np.int8)
-        status[base & self.per_site(lambda s: s.alignment - 1, np.int32)[site] != 0] = MISALIGNED
-        first = self.per_site(lambda s: s.pieces[0][0] if s.pieces else 0, np.int32)
-        end = self.per_site(lambda s: sum(s.pieces[-1]) if s.pieces else 0, np.int32)
-        room = np.array([region.nbytes for region in self.regions])[region]
-        status[(base + first[site] < 0) | (base + end[site] > room)] = OUT_OF_BOUNDS
-        return status
+        """Sorted `rows`, in chunks that do not split a work-group."""
+        group, length = self.group(rows), max(CHUNK // weight, 1)
+        cuts = np.unique(np.searchsorted(group, group[length::length]))
+        return (chunk for chunk in np.split(rows, cuts) if len(chunk))
 
 
-def chunks(rows: np.ndarray, unit: np.ndarray, length: int) -> Iterator[np.ndarray]:
-    """`rows` in runs of about `length`, cut only where the ascending `unit` changes."""
-    cuts = np.unique(np.searchsorted(unit, unit[length::length]))
-    return (chunk for chunk in np.split(rows, cuts) if len(chunk))
+def distinct(strokes: np.ndarray, *keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of the strokes that agree on every key, in order; and how many each stands for."""
+    order = np.lexsort(keys)
+    is_new = np.arange(len(order)) == 0
+    for key in keys:
+        is_new[1:] |= np.diff(key[order]) != 0
+    counts = np.zeros(len(order), np.int64)
+    counts[order[is_new]] = np.diff(np.flatnonzero(is_new), append=len(order))
+    return strokes[counts > 0], counts[counts > 0]
+
+
+def without_repeats(strokes: np.ndarray) -> np.ndarray:
+    """Leave out those in which the same lanes touch the same bytes again."""
+    return distinct(strokes, *(strokes[key] for key in ("offset", "size", "pattern", "lanes")))[0]
 
 
 def spread(

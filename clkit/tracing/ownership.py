@@ -9,10 +9,10 @@ from clkit._display import format_shape
 from clkit._drawing import Figure, draw
 from clkit.layouts import Layout
 from clkit.runtime.plan import Buffer
-from clkit.tracing.cells import elements
+from clkit.tracing.cells import elements, touches
 from clkit.tracing.findings import counted
 from clkit.tracing.grid import Grid
-from clkit.tracing.log import GOOD, Log
+from clkit.tracing.log import Accesses, Log
 
 
 class Drawn:
@@ -99,8 +99,8 @@ def writers(log: Log, buffer: Buffer) -> np.ndarray:
     """The slot that wrote each logical element, or -1."""
     slots = np.full(buffer.layout.size, -1, np.int32)
     if (region := log.buffer_region(buffer.name)) is not None:
-        for rows, places in elements(log, log.executed(region, write=True), region):
-            np.maximum.at(slots, places, log.slot[rows])
+        for slot, places in touches(log, log.executed(region, write=True), buffer.dtype.itemsize):
+            np.maximum.at(slots, places, slot)
     return buffer.layout.unpack(slots)
 
 
@@ -118,22 +118,22 @@ def find_ownership(log: Log, buffer: Buffer) -> Ownership:
 def find_footprint(log: Log, slot: int, element: tuple[str, tuple[int, ...]] | None) -> Footprint:
     grid = log.grid
     first = slot - slot % grid.group_size
-    rows = np.arange(*np.searchsorted(log.slot, [first, first + grid.group_size]))
-    rows = rows[log.status[rows] == GOOD]
+    group = range(first, first + grid.group_size)
     reads: dict[str, Touched] = {}
     writes: dict[str, Touched] = {}
     # Buffers come first, then the local arrays that are filled from them.
     for number, region in sorted(enumerate(log.regions), key=lambda pair: not pair[1].buffer):
         for write, arrays in ((False, reads), (True, writes)):
-            ours = rows[(log.region[rows] == number) & (log.write[rows] == write)]
+            ours = Accesses(log, log.executed(number, write=write), group)
             if not len(ours):
                 continue
-            by_item, by_group = np.zeros((2, region.layout.size), np.int32)
-            for some, places in elements(log, ours, number):
-                np.add.at(by_group, places, 1)
-                np.add.at(by_item, places[log.slot[some] == slot], 1)
+            slots, places = elements(ours, region.itemsize)
+            by_item, by_group = (
+                np.bincount(some, minlength=region.layout.size).astype(np.int32)
+                for some in (places[slots == slot], places)
+            )
             name = f"{region.name} ({region.space})" if region.name in arrays else region.name
             arrays[name] = Touched(region.space, region.layout, by_item, by_group)
     who = f"work-item {grid.item_name(slot)} of group {grid.group_name(slot)}"
-    item, group = int(grid.item(slot)), int(grid.group(slot))
-    return Footprint(log.stage.number, item, group, reads, writes, _who=who, _element=element)
+    ids = int(grid.item(slot)), int(grid.group(slot))
+    return Footprint(log.stage.number, *ids, reads, writes, _who=who, _element=element)

@@ -1,7 +1,7 @@
 """A model of a GPU's memory system, applied to the accesses that the source makes.
 
-A warp is a run of consecutive work-items of one group. Those of its lanes that make the same
-access, in the same turn of every loop, make one request. Global memory serves a request in whole
+A warp is a run of consecutive work-items of one group. Those of its lanes that make an
+access together make one request. Global memory serves a request in whole
 sectors. Local memory serves it in passes, one 4-byte word from each bank in a pass.
 """
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from clkit._arguments import whole
 from clkit._rounding import ceil_div
-from clkit.tracing.log import Log, spread
+from clkit.tracing.grid import Grid
+from clkit.tracing.log import Accesses, spread
 
 SECTOR_BYTES = 32
 BANK_BYTES = 4
@@ -28,78 +29,77 @@ class Hardware:
         for name, value in vars(self).items():
             object.__setattr__(self, name, whole(name, value, 1, MAX_WIDTH))
 
-    def warp(self, log: Log, rows: np.ndarray) -> np.ndarray:
-        """The number of each access's warp, counted through the traced work-groups."""
-        group, member = np.divmod(log.slot[rows].astype(np.int64), log.grid.group_size)
-        return group * self.warps_per_group(log) + member // self.warp_width
+    def warp(self, grid: Grid, slots: np.ndarray) -> np.ndarray:
+        """The number of each slot's warp, counted through the traced work-groups."""
+        group, member = np.divmod(slots.astype(np.int64), grid.group_size)
+        return group * self.warps_per_group(grid) + member // self.warp_width
 
-    def warps_per_group(self, log: Log) -> int:
-        return ceil_div(log.grid.group_size, self.warp_width)
+    def warps_per_group(self, grid: Grid) -> int:
+        return ceil_div(grid.group_size, self.warp_width)
 
-    def lane(self, log: Log, rows: np.ndarray) -> np.ndarray:
-        return log.slot[rows] % log.grid.group_size % self.warp_width
+    def lane(self, grid: Grid, slots: np.ndarray) -> np.ndarray:
+        return slots % grid.group_size % self.warp_width
+
+
+def bank_phases(lanes: np.ndarray, sizes: np.ndarray, banks: int) -> np.ndarray:
+    """Accesses wider than a bank are served in phases, each of as many lanes as fill the banks."""
+    return np.where(sizes > BANK_BYTES, lanes // np.maximum(banks * BANK_BYTES // sizes, 1), 0)
 
 
 class Requests:
-    """The requests among some whole warps' accesses. Each array has an entry for each request."""
+    """The requests among some whole steps, in the order in which they ran.
 
-    def __init__(self, log: Log, rows: np.ndarray, hardware: Hardware) -> None:
-        self.of_row = _number_requests(log, rows, hardware)
+    Each array has an entry for each request, apart from `of_row`.
+    """
+
+    def __init__(self, table: Accesses, hardware: Hardware) -> None:
+        occasion = (2 * np.int64(table.step) + table.write) << 32
+        self.of_row = _numbered(occasion | hardware.warp(table.grid, table.slot))
         count = int(self.of_row.max()) + 1
         self.row = np.empty(count, np.int64)  # one of its accesses
-        self.row[self.of_row] = rows
+        self.row[self.of_row] = np.arange(len(table))
 
-        # Requests are laid end to end in one address space, so that one sort serves them all.
-        starts = self.of_row << _OFFSET_BITS | log.offset[rows]
-        ends = np.sort(starts + log.size[rows], kind="stable")  # the fastest on long runs
-        starts.sort(kind="stable")
-        request = starts >> _OFFSET_BITS
+        spans = _Spans(self.of_row, table.offset, table.size)
+        self.sectors = spans.total(spans.distinct(SECTOR_BYTES)[1])
+        self.fewest_sectors = ceil_div(spans.total(spans.distinct(1)[1]), SECTOR_BYTES)
 
-        def distinct(unit: int) -> tuple[np.ndarray, np.ndarray]:
-            """The first of the units that each access adds to its request's, and how many."""
-            first, end = starts // unit, ceil_div(ends, unit)
-            first[1:] = np.maximum(first[1:], end[:-1])
-            return first, end - first
-
-        def total(amounts: np.ndarray) -> np.ndarray:
-            return np.bincount(request, amounts, count).astype(np.int64)
-
-        self.sectors = total(distinct(SECTOR_BYTES)[1])
-        self.fewest_sectors = ceil_div(total(distinct(1)[1]), SECTOR_BYTES)
-
-        is_local = np.array([region.space == "local" for region in log.regions])
-        first, lengths = distinct(BANK_BYTES)
-        lengths *= is_local[log.region[self.row]][request]
-        owner, words = spread(request, first, lengths)
-        words = words - (owner << _OFFSET_BITS) // BANK_BYTES
-        banks = owner * hardware.banks + words % hardware.banks
-        pairs, depths = np.unique(banks, return_counts=True)
-        self.passes = np.zeros(count, np.int64)
-        np.maximum.at(self.passes, pairs // hardware.banks, depths)
-        self.fewest_passes = np.maximum(ceil_div(total(lengths), hardware.banks), 1)
-
-    @property
-    def conflict(self) -> np.ndarray:
-        """How many times more passes each takes than its size calls for."""
-        return ceil_div(self.passes, self.fewest_passes)
+        # How many times more passes its worst phase takes than its size calls for.
+        self.conflict = np.zeros(count, np.int64)
+        is_local = np.array([region.space == "local" for region in table.log.regions])
+        if len(rows := np.flatnonzero(is_local[table.region])):
+            lanes, banks = hardware.lane(table.grid, table.slot[rows]), hardware.banks
+            phase = self.of_row[rows] * MAX_WIDTH + bank_phases(lanes, table.size[rows], banks)
+            spans = _Spans(phase := _numbered(phase), table.offset[rows], table.size[rows])
+            first, lengths = spans.distinct(BANK_BYTES)
+            owner, words = spread(spans.owner, first, lengths)
+            words = words - (owner << _OFFSET_BITS) // BANK_BYTES
+            pairs, depths = np.unique(owner * banks + words % banks, return_counts=True)
+            passes = np.zeros(phase.max() + 1, np.int64)
+            np.maximum.at(passes, pairs // banks, depths)
+            excess = ceil_div(passes, ceil_div(spans.total(lengths), banks))
+            np.maximum.at(self.conflict, self.of_row[rows], excess[phase])
 
 
-def _number_requests(log: Log, rows: np.ndarray, hardware: Hardware) -> np.ndarray:
-    kind = log.site[rows].astype(np.int64) * len(log.regions) + log.region[rows]
-    kind = 2 * kind + log.write[rows]
-    occasion = kind << 32 | log.step[rows]
-    order = np.argsort(occasion, kind="stable")
-    rows, occasion = rows[order], occasion[order]
+class _Spans:
+    """Each owner's accesses, laid end to end in one address space so that one sort serves all."""
 
-    # A loop made of gotos has no turns to count, so a lane's repeats are told apart here.
-    new = np.diff(occasion, prepend=-1) != 0
-    places = np.arange(len(rows))
-    starts_lane = new | (np.diff(log.slot[rows], prepend=-1) != 0)
-    repeat = places - np.maximum.accumulate(places * starts_lane)
-    repeat //= log.per_site(lambda site: len(site.pieces) or 1, int)[log.site[rows]]
-    request = np.cumsum(new | (np.diff(hardware.warp(log, rows), prepend=-1) != 0)) - 1
-    if repeat.any():
-        request = np.unique(request << 32 | repeat, return_inverse=True)[1]
-    numbers = np.empty_like(request)
-    numbers[order] = request
-    return numbers
+    def __init__(self, owner: np.ndarray, offsets: np.ndarray, sizes: np.ndarray) -> None:
+        self.starts = owner << _OFFSET_BITS | offsets
+        self.ends = np.sort(self.starts + sizes, kind="stable")  # the fastest on long runs
+        self.starts.sort(kind="stable")
+        self.owner = self.starts >> _OFFSET_BITS
+
+    def distinct(self, unit: int) -> tuple[np.ndarray, np.ndarray]:
+        """The first of the units that each access adds to its owner's, and how many."""
+        first, end = self.starts // unit, ceil_div(self.ends, unit)
+        first[1:] = np.maximum(first[1:], end[:-1])
+        return first, end - first
+
+    def total(self, amounts: np.ndarray) -> np.ndarray:
+        return np.bincount(self.owner, amounts).astype(np.int64)
+
+
+def _numbered(keys: np.ndarray) -> np.ndarray:
+    """Each key's place among the distinct ones."""
+    rises = np.diff(keys, prepend=keys[0])
+    return np.cumsum(rises > 0) if rises.min() >= 0 else np.unique(keys, return_inverse=True)[1]

@@ -7,17 +7,23 @@ import numpy as np
 
 from clkit._arguments import whole
 from clkit._drawing import Figure, draw
-from clkit.errors import ArgumentError, Error
+from clkit.errors import ArgumentError, Error, Unsupported
 from clkit.runtime.plan import Buffer, Plan
 from clkit.tracing.accesses import tabulate
+from clkit.tracing.activity import Activity, measure_activity
 from clkit.tracing.coverage import Coverage, measure_coverage
 from clkit.tracing.findings import Finding, counted
-from clkit.tracing.log import GOOD, Log
+from clkit.tracing.log import Log
 from clkit.tracing.ownership import Footprint, Ownership, find_footprint, find_ownership, writers
 from clkit.tracing.requests import Hardware
 from clkit.tracing.stages import launch_number
 from clkit.tracing.traffic import Traffic, measure_traffic
+from clkit.tracing.values.nans import NanOrigin, find_nan_origin
+from clkit.tracing.values.provenance import Provenance, find_provenance
+from clkit.tracing.values.replays import Replays
 from clkit.tracing.warps import WarpView
+
+PRINTED_LINES = 20
 
 
 class Trace:
@@ -35,7 +41,7 @@ class Trace:
         memory: dict[str, np.ndarray] | None,
     ) -> None:
         self.plan, self.findings, self.notes = plan, findings, tuple(notes)
-        self._logs, self._memory = logs, memory
+        self._replays, self._logs, self._memory = Replays(logs), logs, memory
         self._traffic: dict[Hardware, Traffic] = {}
 
     @cached_property
@@ -96,10 +102,7 @@ class Trace:
         slots, layout = writers(log, written), written.layout
         if element is None:
             element = np.unravel_index((slots >= 0).argmax(), slots.shape)
-        offset = layout.offset(element)
-        if np.ndim(offset):
-            raise ArgumentError(f"element is the index of one element, not of {offset.size}.")
-        index = layout.index(offset)
+        index = layout.index(_offset(written, element))
         if slots[index] < 0:
             raise ArgumentError(
                 f"No traced work-item wrote {written.name}{list(index)}. Pick an element that "
@@ -136,13 +139,39 @@ class Trace:
             raise ArgumentError(f"No access has {asked}. These lines have some: {choices}.")
         worst = max(matches, key=lambda row: (row.waste, row.bytes))
         log = logs[worst.launch]
-        on_line = log.per_site(lambda site: site.line[:2] == (worst.file, worst.line), bool)
-        chosen = on_line[log.site] & (log.status == GOOD)
+        strokes = log.executed()
+        chosen = np.array([one[:2] == (worst.file, worst.line) for one in log.lines])[
+            strokes["site"]
+        ]
         if buffer is not None or line is None:
-            chosen &= np.array([region.name == worst.buffer for region in log.regions])[log.region]
+            chosen &= np.array([r.name == worst.buffer for r in log.regions])[strokes["region"]]
         if write is not None or line is None:
-            chosen &= log.write == worst.write
-        return WarpView(log, np.flatnonzero(chosen), warp, Hardware(warp_width, banks))
+            chosen &= strokes["write"] == worst.write
+        return WarpView(log, strokes[chosen], warp, Hardware(warp_width, banks))
+
+    def why(self, element: Any, buffer: str | None = None) -> Provenance:
+        """How an element got its final value. The buffer is by default the output."""
+        written = self._written(None, None)[1] if buffer is None else self.plan.buffer(buffer)
+        return find_provenance(self._replays, written, _offset(written, element))
+
+    @cached_property
+    def nan_origin(self) -> NanOrigin | None:
+        """Where the first NaN that the kernels stored in an output was made, or None."""
+        return find_nan_origin(self.plan, self._replays)
+
+    def activity(self, *, warp_width: int = 32) -> Activity:
+        """For each line, how many of its warps' lanes were active, and its arithmetic."""
+        return measure_activity(self._logs, Hardware(warp_width, 1))
+
+    @property
+    def flops(self) -> int:
+        """The floating-point operations that the traced work-items did."""
+        return sum(log.record.flops.total() for log in self._logs)
+
+    @property
+    def printed(self) -> str:
+        """What the traced work-items wrote with printf."""
+        return "".join(text for log in self._logs for text in log.record.printed)
 
     def plot(
         self, *, launch: int | str | None = None, warp_width: int = 32, banks: int = 32
@@ -160,7 +189,21 @@ class Trace:
 
     def __repr__(self) -> str:
         parts = ["\n".join([self._headline, *self.notes]), *map(repr, self.findings)]
+        parts += [text for text in (self._nan_story, self._printed_start) if text]
         return "\n\n".join([*parts, repr(self.coverage)] if self._logs else parts)
+
+    @property
+    def _nan_story(self) -> str:
+        try:
+            return repr(self.nan_origin) if self.nan_origin else ""
+        except Unsupported as error:
+            return f"An output holds NaN. {error}"
+
+    @property
+    def _printed_start(self) -> str:
+        lines = self.printed.splitlines()
+        more = [f"… and {len(lines) - PRINTED_LINES:,} more lines"] * (len(lines) > PRINTED_LINES)
+        return "\n".join(["It printed:", *lines[:PRINTED_LINES], *more]) if lines else ""
 
     @property
     def _headline(self) -> str:
@@ -192,3 +235,10 @@ class Trace:
                     return log, buffer
         what = "any buffer" if name is None else f"`{name}`"
         raise ArgumentError(f"No traced work-item wrote to {what}. See trace.coverage.")
+
+
+def _offset(buffer: Buffer, element: Any) -> int:
+    offset = buffer.layout.offset(element)
+    if np.ndim(offset):
+        raise ArgumentError(f"element is the index of one element, not of {offset.size}.")
+    return int(offset)

@@ -1,24 +1,31 @@
-"""Prepare each launch of a plan for tracing: its rewritten kernel, its grid, and its memory."""
+"""A plan's launches as the interpreter runs them: their grids, their memory, and their order."""
 
 import math
 import numbers
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from clkit.errors import ArgumentError, BuildError, Unsupported
+import numpy as np
+
+from clkit.errors import ArgumentError, Unsupported
+from clkit.interpreter import memory as interpreted
+from clkit.interpreter.launching import Call, Execution, Memory
+from clkit.interpreter.record import Record
+from clkit.interpreter.stops import Allowance, Divergence, Overrun
+from clkit.interpreter.tree import Node
 from clkit.layouts import Layout
-from clkit.runtime.arguments import check_edited_launch
-from clkit.runtime.compiler import Compiler
+from clkit.runtime import handover
 from clkit.runtime.devices.device import Device
-from clkit.runtime.grid import Limits, launchable_local_size
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
-from clkit.runtime.programs import Built
-from clkit.tracing.grid import Grid, choose_local_size
-from clkit.tracing.sites import Entry, Instrumented, Variable
+from clkit.source.text import Line
+from clkit.tracing.grid import Grid
+
+MAX_WORK_ITEMS = 2**25
+MAX_FAULTS = 20_000_000  # bad accesses, in a launch that is run but not traced
 
 
 class Region(NamedTuple):
-    """Memory that a pointer can lead into: a plan's buffer, or a local or constant array."""
+    """Memory that a pointer can lead into: a plan's buffer, or an array in the source."""
 
     name: str
     space: str
@@ -36,107 +43,87 @@ NOWHERE = Region("no buffer", "global", Layout.plain((0,)), 1)
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """One launch. `bound` holds the region of each pointer argument, and None for a value."""
+    """Launch `number` of a plan."""
 
+    plan: Plan
     number: int
-    launch: Launch
-    program: Instrumented
+    call: Call
     grid: Grid
-    regions: tuple[Region, ...]
-    bound: tuple[int | None, ...]
 
     @property
-    def entry(self) -> Entry:
-        return self.program.entries[self.launch.entry]
+    def launch(self) -> Launch:
+        return self.plan.launches[self.number]
 
-    @property
-    def may_diverge(self) -> bool:
-        sides = (*self.grid.local_size, 1, 1)
-        return any(sides[axis] > 1 for axis in self.entry.doubtful_axes)
+    def line(self, node: Node) -> Line:
+        return self.call.kernel.program.origin(node.line)
+
+    def regions(self, execution: Execution) -> tuple[Region, ...]:
+        return (NOWHERE, *map(self._region, execution.regions[1:]))
+
+    def _region(self, region: interpreted.Region) -> Region:
+        variable = region.variable
+        if variable is None:
+            buffer = self.plan.buffer(region.name)
+            return Region(buffer.name, "global", buffer.layout, buffer.dtype.itemsize, buffer)
+        if variable.type.kind != "pointer" or not variable.is_parameter or region.space != "local":
+            shape, element = variable.type.innermost
+            return Region(region.name, region.space, Layout.plain(shape), element.size)
+        given = self.launch.arguments[self.call.kernel.parameters.index(variable)]
+        assert isinstance(given, Local)
+        row = variable.type.element.innermost[0]
+        rows, rest = divmod(given.count, math.prod(row))
+        layout = Layout.plain((given.count,) if rest else (rows, *row))
+        return Region(region.name, "local", layout, given.dtype.itemsize)
 
 
 def prepare(plan: Plan, number: int, device: Device) -> Stage:
+    call = handover.prepare(plan.launches[number], device)
+    grid = Grid(call.global_size, call.local_size, range(math.prod(call.group_counts)))
+    return Stage(plan, number, call, grid)
+
+
+def refuse_huge(plan: Plan, items: int) -> None:
+    if items > MAX_WORK_ITEMS:
+        narrower = ", launch=0" if len(plan.launches) > 1 else ""
+        raise Unsupported(
+            f"Tracing {plan.name} would run {items:,} work-items, and the limit is "
+            f"{MAX_WORK_ITEMS:,}. Trace only some work-groups, as in "
+            f"clkit.trace(plan, groups=[0]{narrower}), or use smaller arrays."
+        )
+
+
+def run_unseen(
+    plan: Plan, number: int, device: Device, memory: dict[str, Memory], allowance: Allowance
+) -> dict[str, Memory]:
+    """Run a whole launch, only for what it leaves in memory. The device runs clkit's own."""
     launch = plan.launches[number]
-    launch = replace(launch, source=launch.source._traceable())
-    program = _instrumented(launch, device)
-    entry = program.entries[launch.entry]
-    if len(entry.parameters) != len(launch.arguments):
-        raise ArgumentError(
-            f"{launch.entry} takes {len(entry.parameters)} arguments, but the plan passes "
-            f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
+    if launch.builtin and device.kind != "interpreter":
+        given = map(plan.buffer, dict.fromkeys(launch._buffers))
+        buffers = tuple(replace(b, contents=memory[b.name].data.view(b.dtype)) for b in given)
+        with Plan(buffers, (launch,), device, name=plan.name).load() as loaded:
+            loaded.run()
+            after = {b.name: loaded.read(b.name, packed=True).view(np.uint8) for b in buffers}
+        return memory | {name: Memory(data) for name, data in after.items()}
+    return interpret_unseen(plan, number, device, memory, allowance).memory
+
+
+def interpret_unseen(
+    plan: Plan, number: int, device: Device, memory: dict[str, Memory], allowance: Allowance
+) -> Execution:
+    stage = prepare(plan, number, device)
+    refuse_huge(plan, stage.grid.slots)
+    record, groups = Record(MAX_FAULTS, faults_only=True), stage.grid.traced
+    execution = Execution(stage.call, memory, record, allowance).run(groups)
+    stop = execution.stop
+    if isinstance(stop, Overrun) and stop.reason != "accesses":
+        raise handover.timeout(stage.call, groups, stop, allowance.seconds)
+    if stop:
+        fault = "a divergent barrier" if isinstance(stop, Divergence) else "too many bad accesses"
+        raise Unsupported(
+            f"Launch {number} ({stage.launch.entry}) has to run whole, and it has {fault}. See "
+            f"clkit.trace(plan, launch={number})."
         )
-    if launch._original is not None:
-        check_edited_launch(launch, device)
-
-    limits = Limits(device.max_work_group_size, None, 0)
-    if entry.requires_size and launch.local_size is None:
-        limits = _build(launch, device).kernels[launch.entry]
-    whole = launch.global_size
-    group = launchable_local_size(launch.entry, whole, launch.local_size, limits, device)
-    group = group or choose_local_size(
-        whole, min(limits.work_group_size, *device.max_work_item_sizes)
-    )
-    grid = Grid(whole, group, range(math.prod(whole) // math.prod(group)))
-    return Stage(number, launch, program, grid, *_regions(plan, launch, entry))
-
-
-def _instrumented(launch: Launch, device: Device) -> Instrumented:
-    from clkit.tracing.instrumenting import instrument
-
-    # Where the source is at fault, the driver's own complaint is the better one.
-    try:
-        program = instrument(launch._program, (*launch.options, "-DCLKIT_TRACING"), device)
-    except (Unsupported, BuildError):
-        _build(launch, device)
-        raise
-    if launch.entry in program.entries:
-        return program
-    kernels = _build(launch, device).kernels
-    if launch.entry not in kernels:
-        raise BuildError(
-            f"{launch.source.name} must define the kernel {launch.entry}, but it has "
-            f"{', '.join(kernels) or 'no kernel under these defines'}."
-        )
-    reason = program.refusals.get(launch.entry, "libclang does not find it in the source.")
-    raise Unsupported(f"Cannot trace {launch.entry}.\n{reason}")
-
-
-def _build(launch: Launch, device: Device) -> Built:
-    return Compiler(device, launch.options).build(launch._program)
-
-
-def _regions(
-    plan: Plan, launch: Launch, entry: Entry
-) -> tuple[tuple[Region, ...], tuple[int | None, ...]]:
-    regions = [NOWHERE, *map(_declared, entry.variables)]
-    known: dict[str, int] = {}  # A buffer that is passed twice is one region.
-    bound: list[int | None] = []
-    for place, (pointer, value) in enumerate(zip(entry.parameters, launch.arguments, strict=True)):
-        if pointer is None and not isinstance(value, str | Local):
-            bound.append(None)
-        elif pointer and pointer.space == "local" and isinstance(value, Local):
-            rows, rest = divmod(value.count, math.prod(pointer.row))
-            layout = Layout.plain((value.count,) if rest else (rows, *pointer.row))
-            regions.append(Region(pointer.name, "local", layout, value.dtype.itemsize))
-            bound.append(len(regions) - 1)
-        elif pointer and pointer.space != "local" and isinstance(value, str):
-            buffer = plan.buffer(value)
-            if buffer.name not in known:
-                known[buffer.name] = len(regions)
-                itemsize = buffer.dtype.itemsize
-                regions.append(Region(buffer.name, "global", buffer.layout, itemsize, buffer))
-            bound.append(known[buffer.name])
-        else:
-            wanted = f"a {pointer.space} pointer" if pointer else "a value"
-            raise ArgumentError(
-                f"Parameter {place + 1} of {launch.entry} is {wanted}, but the plan passes "
-                f"{value!r}."
-            )
-    return tuple(regions), tuple(bound)
-
-
-def _declared(variable: Variable) -> Region:
-    return Region(variable.name, variable.space, Layout.plain(variable.shape), variable.itemsize)
+    return execution
 
 
 def launch_number(plan: Plan, launch: object) -> int:

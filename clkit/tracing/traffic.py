@@ -1,13 +1,15 @@
 """What each line of the source asks of memory."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from clkit._display import format_bytes, html_table, text_table
-from clkit.tracing.cells import Cells
-from clkit.tracing.log import CHUNK, GOOD, Log, chunks
+from clkit._rounding import ceil_div
+from clkit.tracing.cells import touches
+from clkit.tracing.log import Log, distinct
 from clkit.tracing.requests import SECTOR_BYTES, Hardware, Requests
 
 
@@ -111,53 +113,72 @@ def measure_traffic(logs: list[Log], hardware: Hardware) -> Traffic:
 
 
 def _launch_traffic(log: Log, hardware: Hardware) -> Iterator[LineTraffic]:
-    rows = np.flatnonzero(log.status == GOOD)
-    lines = sorted({site.line[:2] for site in log.sites})
+    lines = sorted({line[:2] for line in log.lines})
     numbers = {line: number for number, line in enumerate(lines)}
-    line = log.per_site(lambda site: numbers[site.line[:2]], np.int32)
-    keys = (line[log.site] * 2 + log.write) * len(log.regions) + log.region
+    line_of_site = np.array([numbers[line[:2]] for line in log.lines], np.int64)
 
+    def keys(strokes: np.ndarray) -> np.ndarray:
+        return (line_of_site[strokes["site"]] * 2 + strokes["write"]) * len(log.regions) + strokes[
+            "region"
+        ]
+
+    strokes = log.executed()
+    # Moving a request by whole sectors changes nothing, so one step can stand for many.
+    is_first = np.diff(strokes["step"], prepend=-1) != 0
+    steps = strokes[is_first]
+    alike = (
+        steps["offset"] % SECTOR_BYTES,
+        *(steps[k] for k in ("pattern", "lanes", "region", "site")),
+    )
+    samples, weights = distinct(steps["step"], *alike)
     totals = np.zeros((4, 2 * len(lines) * len(log.regions)), np.int64)
-    for chunk in chunks(rows, hardware.warp(log, rows), CHUNK):
-        requests = Requests(log, chunk, hardware)
-        key = keys[requests.row]
-        np.add.at(totals[0], key, 1)
-        np.add.at(totals[1], key, requests.sectors)
-        np.add.at(totals[2], key, requests.fewest_sectors)
+    for chunk in log.in_chunks(strokes[np.isin(strokes["step"], samples)]):
+        requests = Requests(chunk, hardware)
+        made = chunk.strokes[chunk.stroke[requests.row]]
+        key, weight = keys(made), weights[np.searchsorted(samples, made["step"])]
+        np.add.at(totals[0], key, weight)
+        np.add.at(totals[1], key, weight * requests.sectors)
+        np.add.at(totals[2], key, weight * requests.fewest_sectors)
         np.maximum.at(totals[3], key, requests.conflict)
 
-    keys = keys[rows]
-    for key in np.flatnonzero(totals[0]).tolist():
-        ours = rows[keys == key]
+    order = np.argsort(every := keys(strokes), kind="stable")
+    present, starts = np.unique(every[order], return_index=True)
+    for key, places in zip(present, np.split(order, starts[1:]), strict=False):
+        ours = strokes[places]
         count, sectors, fewest, conflict = totals[:, key].tolist()
-        site, region = log.sites[log.site[ours[0]]], log.regions[log.region[ours[0]]]
-        moved, is_local = int(log.size[ours].sum()), site.space == "local"
-        callers = np.flatnonzero(np.bincount(log.caller[ours])[1:])
+        site, region = ours[0]["site"], ours[0]["region"]
+        space, counts = log.space(site, region), np.int64(ours["count"])
+        moved, is_local = int(counts @ ours["size"]), space == "local"
         yield LineTraffic(
             log.stage.number,
-            site.line.file,
-            site.line.number,
-            region.name,
-            site.space,
-            bool(log.write[ours[0]]),
-            len(ours),
+            log.lines[site].file,
+            log.lines[site].number,
+            log.regions[region].name,
+            space,
+            bool(ours[0]["write"]),
+            int(counts.sum()),
             moved,
             moved / _distinct_bytes(log, ours, is_local),
             count,
             None if is_local else sectors / count,
             None if is_local else fewest / count,
             conflict if is_local else None,
-            _callers=frozenset(log.sites[n].line[:2] for n in callers),
+            _callers=frozenset(log.lines[n - 1][:2] for n in np.unique(ours["caller"]) if n),
         )
 
 
-def _distinct_bytes(log: Log, rows: np.ndarray, per_group: bool) -> int:
-    cells = Cells(log, log.region[rows[0]], rows)
-    if not per_group:
-        return int(cells.touched(rows).sum()) * cells.width
+def _distinct_bytes(log: Log, strokes: np.ndarray, per_group: bool) -> int:
+    """They are counted in the widest cells of which every access covers whole ones."""
+    alignments = (log.sites[site].alignment for site in np.unique(strokes["site"]))
+    width = math.gcd(*alignments, *(int(np.gcd.reduce(strokes[k])) for k in ("offset", "size")))
+    length, size = ceil_div(log.regions[strokes[0]["region"]].nbytes, width), log.grid.group_size
+    batches = log.batches(strokes) if per_group else np.zeros(len(strokes), int)
+    firsts, starts = np.unique(batches, return_index=True)
     count = 0
-    for chunk in log.by_groups(rows, cells.per_access):
-        some, places = cells.of(chunk)
-        keys = np.sort(log.group(some).astype(np.int64) * cells.count + places)
-        count += 1 + int(np.count_nonzero(np.diff(keys)))
-    return count * cells.width
+    for first, ours in zip(firsts, np.split(strokes, starts[1:]), strict=True):
+        last = max(log.slots(lanes)[-1] for lanes in np.unique(ours["lanes"])) if per_group else 0
+        touched = np.zeros(((last - first) // size + 1) * length, bool)
+        for slots, cells in touches(log, ours, width):
+            touched[(slots - first) // size * length + cells if per_group else cells] = True
+        count += int(np.count_nonzero(touched))
+    return count * width

@@ -38,45 +38,41 @@ class WarpView(Drawn):
     """A sequence of `WarpStep`s. `warps` lists the warps that run the line; this is `warp`."""
 
     def __init__(self, log: Log, rows: np.ndarray, warp: Any, hardware: Hardware) -> None:
-        self._log = log
-        self._line = log.sites[log.site[rows[0]]].line
-        self.launch, self.file, self.line = log.stage.number, self._line.file, self._line.number
+        """`rows` are some of the log's strokes."""
+        self._log, grid = log, log.grid
+        self.launch, (self.file, self.line) = log.stage.number, log.lines[rows[0]["site"]][:2]
         self.warp_width, self.banks = hardware.warp_width, hardware.banks
-        warps = hardware.warp(log, rows)
-        self.warps: np.ndarray = warps[np.diff(warps, prepend=-1) != 0]
+        lanes = (log.slots(number) for number in np.unique(rows["lanes"]))
+        each = [np.unique(hardware.warp(grid, slots)) for slots in lanes]
+        self.warps: np.ndarray = np.unique(np.concatenate(each))
         first, last = int(self.warps[0]), int(self.warps[-1])
         self.warp = first if warp is None else whole("warp", warp, first, last)
-        self._rows = rows = rows[warps == self.warp]
-        if not len(rows):
+        if self.warp not in self.warps:
             raise ArgumentError(f"Warp {warp} does not run line {self.line}; warp {first} does.")
-        group, place = divmod(self.warp, hardware.warps_per_group(log))
-        self._who = f"warp {place} of group {log.grid.group_name(group * log.grid.group_size)}"
-        self._lanes = hardware.lane(log, rows)
-        self._requests = Requests(log, rows, hardware)
-
-        # A request comes when the busiest of its lanes gets to it.
-        progress = rows - np.searchsorted(log.slot, log.slot[rows])
-        times = np.zeros(len(self._requests.row), np.int64)
-        np.maximum.at(times, self._requests.of_row, progress)
-        self._order = np.argsort(times, kind="stable")
+        group, place = divmod(self.warp, hardware.warps_per_group(grid))
+        self._who = f"warp {place} of group {grid.group_name(group * grid.group_size)}"
+        members = range(group * grid.group_size, (group + 1) * grid.group_size)
+        self._table = log.by_item(rows, members[place * self.warp_width :][: self.warp_width])
+        self._lanes = hardware.lane(grid, self._table.slot)
+        self._requests = Requests(self._table, hardware)
 
     def __len__(self) -> int:
-        return len(self._order)
+        return len(self._requests.row)
 
     def __getitem__(self, step: int) -> WarpStep:
-        log, requests, request = self._log, self._requests, self._order[operator.index(step)]
-        ours = requests.of_row == request
-        rows = self._rows[ours]
-        site = log.sites[log.site[rows[0]]]
-        is_local = site.space == "local"
+        log, table, requests = self._log, self._table, self._requests
+        request = range(len(self))[operator.index(step)]
+        ours, row = requests.of_row == request, requests.row[request]
+        space = log.space(table.site[row], table.region[row])
+        is_local = space == "local"
         return WarpStep(
-            site.expression,
-            log.regions[log.region[rows[0]]].name,
-            site.space,
-            bool(log.write[rows[0]]),
+            log.sites[table.site[row]].expression,
+            log.regions[table.region[row]].name,
+            space,
+            bool(table.write[row]),
             self._lanes[ours],
-            log.offset[rows],
-            log.size[rows],
+            table.offset[ours],
+            table.size[ours],
             None if is_local else int(requests.sectors[request]),
             None if is_local else int(requests.fewest_sectors[request]),
             int(requests.conflict[request]) if is_local else None,

@@ -126,13 +126,14 @@ _TABLE = {
     "pad_channels": [
         ("padding skipped", "unwritten", "63 of its 64", {"image < batch;": "image < batch; "
                                                           "if (!is_real) return;"}),
-        ("channels outermost", WRONG, "wrong places", {
+        ("channels outermost", WRONG, "Axes 0 and 1 of `x` are swapped", {
             "? x[(image * channels + channel)": "? x[(channel * batch + image)"}),
     ],
     "bias_relu": [
         ("relu first", WRONG, "bias", {
             "value + bias[channel], 0.0f)": "value, 0) + bias[channel]"}),
-        ("no pitch", WRONG, "product[0, 1]", {"* pitch + channel];": "* channels + channel];"}),
+        ("no pitch", WRONG, "from product[0, 1]", {
+            "* pitch + channel];": "* channels + channel];"}),
     ],
     "max_pool_int8": [
         ("starts from zero", WRONG, "is 0, but should be -", {"CHAR_MIN": "0"}),
@@ -158,7 +159,7 @@ _TABLE = {
         ("odd length", OUTSIDE, "n = 1 ", {"first + 1 < n": "true"}),
     ],
     "filter_transform": [
-        ("transposed", WRONG, "wrong places", {
+        ("transposed", WRONG, "Axes 1 and 2 of `g` are swapped", {
             "j++) output[(i * 4 + j)": "j++) output[(j * 4 + i)"}),
         ("filters outermost", WRONG, "filters = 2", {
             "output[(i * 4 + j) * filters + filter] =": "output[filter * 16 + i * 4 + j] ="}),

@@ -6,14 +6,17 @@ from pathlib import Path
 
 import pytest
 from exercises.mistakes import MISTAKES, STUB_REASONS
+from interpreter.running import without_a_platform
 
+import clkit
 from clkit._folders import shipped_folder
 from clkit.course import exercises
-from clkit.course.exercises.checker import judge, shapes
+from clkit.course.exercises.checker import build, judge, shapes
 from clkit.course.exercises.exercise import find
+from clkit.course.exercises.trials import Trial
 from clkit.viz import style
 
-# Each answer costs builds, so `make test` takes one for each kind of fault, budget and picture.
+# Pictures take time, so `make test` draws one for each kind of fault and budget.
 QUICK_STUBS = {"add_vectors", "scale_rows"}
 QUICK_MISTAKES = {
     ("add_vectors", "no guard"),
@@ -37,6 +40,26 @@ def test_solution_passes(name):
     verdict = exercises.check(name, find(name).solution)
     assert verdict.passed, verdict
     assert "\n" not in verdict.message, "something was left unchecked"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", exercises.names())
+def test_solution_gives_the_same_on_the_device(name, device):
+    exercise = find(name)
+    trial = Trial(build(exercise, exercise.solution)[0], exercise, exercise.largest)
+    on_device = trial.plan.run(device)
+    for output, report in trial.reports.items():
+        assert clkit.check(on_device[output], report.got, rtol=report.rtol, atol=report.atol)
+
+
+@pytest.mark.slow
+def test_every_verdict_is_the_same_with_no_opencl_platform():
+    answers = [(name, find(name).solution) for name in exercises.names()]
+    answers += [(mistake.exercise, mistake.answer) for mistake in MISTAKES]
+    run = without_a_platform(f"""
+from clkit.course import exercises
+print(*(exercises.check(*answer).reason for answer in {answers!r}))""")
+    assert run.stdout.split() == ["passed"] * len(exercises.names()) + [m.reason for m in MISTAKES]
 
 
 @pytest.mark.parametrize("name", [case(n, n, n in QUICK_STUBS) for n in exercises.names()])

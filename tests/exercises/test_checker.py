@@ -18,7 +18,7 @@ def with_body(body):
     return f"{head}{{\nconst int i = get_global_id(0);\nif (i >= n) return;\n{body}\n}}"
 
 
-def test_an_untouched_stub_touches_no_device():
+def test_a_check_touches_no_device():
     script = """
 import sys
 from clkit.course import exercises
@@ -37,7 +37,7 @@ print(exercises.check("add_vectors", find("add_vectors").solution).reason)
     )
     assert run.stdout.splitlines() == [
         "add_vectors: not attempted yet. Edit the cell above, run it, then run this one.",
-        "not-checked",
+        "passed",
     ], run.stderr
 
 
@@ -76,7 +76,8 @@ def test_a_wrong_value_is_told_with_its_history_and_its_printing(capsys):
         "add_vectors", with_body('printf("<b>%d\\n", i); output[i] = a[i] + b[i < 4 ? i : 0];')
     )
     assert "Smallest failing case found: n = 5 (64 work-items" in verdict.message
-    assert "Work-item 4 wrote it, on line 7. It read a[4], b[0]." in verdict.message
+    assert "Work-item 4 wrote it, on line 7." in verdict.message
+    assert "output[4] came from b[0], and should come from b[4]." in verdict.message
     assert verdict.message.count("<b>") == 5
     assert "<b>" not in verdict._repr_html_()
     assert capsys.readouterr().out == ""
@@ -85,23 +86,26 @@ def test_a_wrong_value_is_told_with_its_history_and_its_printing(capsys):
 
 
 @pytest.mark.parametrize(
-    "loop",
+    ("loop", "words"),
     [
-        "for (volatile int k = 0; k < n;) {}",
-        pytest.param("while (n) ((volatile global float *)output)[i] = 1;", marks=pytest.mark.slow),
+        ("for (int k = 0; k < n;) {}", "never ends"),
+        ("while (n) output[i] = 1;", "never ends"),
+        ("for (uint k = 0; k != 7; k += 2) {}", "still running"),
+        ("for (uint k = 0; k != 7; k += 2) for (int j = 0; j < 2; j++) output[i] = a[i];", "k = "),
     ],
 )
-def test_an_endless_loop_is_a_verdict(loop, monkeypatch):
-    monkeypatch.setattr(trials, "SECONDS", 0.4)
+def test_an_endless_loop_is_a_verdict_that_names_it(loop, words, monkeypatch):
+    monkeypatch.setattr(trials, "MOST_STATEMENTS", 5000)
     verdict = exercises.check("add_vectors", with_body(f"{loop} output[i] = 0;"))
     assert verdict.reason == "timeout", verdict
+    assert "cell:7" in verdict.message
+    assert words in verdict.message
 
 
-def test_a_crash_is_a_verdict_and_the_next_check_works():
-    huge = "volatile float big[1 << 26]; for (int k = 0; k < 1 << 26; k += n) big[k] = k;"
-    verdict = exercises.check("add_vectors", with_body(f"{huge} output[i] = big[i];"))
-    assert verdict.reason in ("crash", "build-error", "not-checked"), verdict  # Drivers differ.
-    assert exercises.check("add_vectors", SOLUTION).passed
+def test_an_enormous_array_is_refused():
+    verdict = exercises.check("add_vectors", with_body("float big[1 << 26]; output[i] = big[i];"))
+    assert verdict.reason == "not-checked"
+    assert "private and local arrays" in verdict.message
 
 
 def test_what_cannot_be_traced_does_not_pass(monkeypatch):

@@ -18,7 +18,11 @@ from clkit.course.grading import examiner, submissions
 
 RIGHT = find("add_vectors").solution
 WRONG = RIGHT.replace("if (i < n) ", "")
-ENDLESS = RIGHT.replace("if (i < n)", "for (volatile int k = 0; k < n;) {} if (i < n)")
+ENDLESS = RIGHT.replace("if (i < n)", "for (ulong k = 0; k != -1; k += 2) {} if (i < n)")
+# An examiner that would follow that loop for ever.
+PATIENT = (
+    f"from clkit.course.exercises import trials; trials.MOST_STATEMENTS = 1e99; {examiner._START}"
+)
 
 
 def answer(text, name="add_vectors"):
@@ -169,8 +173,9 @@ def marked(tmp_path):
     return [p for p in processes if (p.info["environ"] or {}).get("MARK") == str(tmp_path)]
 
 
-def test_time_runs_out_for_one_notebook_and_leaves_no_process(tmp_path, monkeypatch, device):
+def test_time_runs_out_for_one_notebook_and_leaves_no_process(tmp_path, monkeypatch):
     monkeypatch.setenv("MARK", str(tmp_path))
+    monkeypatch.setattr(examiner, "_START", PATIENT)
     hand_in(tmp_path / "a.ipynb", answer(ENDLESS))
     hand_in(tmp_path / "b.ipynb", *exercises.cells("add_vectors"))
     rows = grade(tmp_path, "--timeout", 4, output=tmp_path / "grades.csv")
@@ -182,9 +187,16 @@ def test_time_runs_out_for_one_notebook_and_leaves_no_process(tmp_path, monkeypa
 @pytest.mark.slow
 def test_killing_the_command_leaves_no_process(tmp_path):
     hand_in(tmp_path / "a.ipynb", answer(ENDLESS))
-    command = [sys.executable, "-c", "from clkit.cli import main; main()", "grade", "."]
+    patience = f"from clkit.course.grading import examiner; examiner._START = {PATIENT!r}"
+    command = [
+        sys.executable,
+        "-c",
+        f"{patience}; from clkit.cli import main; main()",
+        "grade",
+        ".",
+    ]
     with subprocess.Popen(command, cwd=tmp_path, env={**os.environ, "MARK": str(tmp_path)}) as run:
-        while len([p for p in marked(tmp_path) if p.ppid() != run.pid]) < 2:  # A worker is up.
+        while not any(p.ppid() == run.pid for p in marked(tmp_path)):  # The examiner is up.
             assert run.poll() is None
             time.sleep(0.1)
         run.kill()

@@ -73,5 +73,6 @@ def test_a_program_with_constants_does_not_confuse_the_simulators_names(simulato
 
 def test_no_device_at_all_says_what_to_install(monkeypatch):
     monkeypatch.setattr(selection, "listed_devices", list)
-    with pytest.raises(clkit.DeviceError, match="To get a CPU device, run: "):
-        clkit.use()
+    monkeypatch.setattr(selection, "_chosen", None)
+    with pytest.warns(clkit.DeviceWarning, match="To get a CPU device, run: "):
+        assert clkit.use().kind == "interpreter"

@@ -87,7 +87,7 @@ KERNEL(vectors) {
     w[2].xz = (*v).wy;                              // => r x 4:4, r x 12:4, w y 32:4, w y 40:4
     (w + 3)->hi += v[2].s01.yx;                     // => r x 32:8, r y 56:8, w y 56:8
     y[16] = ((global const float16 *)x)[1].odd.hi.s2;  // => r x 116:4, w y 64:4
-    ((global float3 *)y)[5] = (v[0] + v[1]).xyz;    // => r x 0:16, r x 16:16, w y 80:12
+    ((global float3 *)y)[5] = (v[0] + v[1]).xyz;    // => r x 0:16, r x 16:16, w y 80:16
     w[6] = (float4)(x[0], v[3].lo, x[1]);           // => r x 0:4, r x 48:8, r x 4:4, w y 96:16
     y[28] = ((global const uchar *)x)[7];           // => r x 7:1, w y 112:4
 }
@@ -163,6 +163,23 @@ KERNEL(copies) {
     wait_group_events(1, &done);
     done = async_work_group_strided_copy(y, (local float *)tile, 2, 5, 0);  // => r tile 0:4, r tile 4:4, w y 0:4, w y 20:4
     wait_group_events(1, &done);
+}
+
+typedef struct __attribute__((packed)) { char tag; float values[2]; } Packed;
+constant float *constant second = table + 1;
+
+KERNEL(oddities) {
+    ((global float4 *)y)[1][one] = *second;         // => r table 4:4, w y 20:4
+    ((global Packed *)y)->values[one] = 1;          // => w y 5:4
+    y[8] = ({ int twice = x[2]; twice + twice; }) ?: (int)x[3];  // => r x 8:4, w y 32:4
+    float2 pairs[3] = {x[6], {1, 2}};               // => r x 24:4
+    vstore4((float4)(pairs[0], pairs[one]), 3, y);  // => w y 48:16
+    ((global float4 *)y)[4].hi[one] = 5;            // => w y 76:4
+    int bits;
+    __builtin_memcpy(&bits, x + 7, sizeof bits);    // => r x 28:4
+    y[10] = __builtin_popcount(bits) + __builtin_fabsf(-one);  // => w y 40:4
+    const int índice = __builtin_choose_expr(1, 9, 0);
+    y[índice] = (float[]){4, x[5]}[one];            // => r x 20:4, w y 36:4
 }
 
 KERNEL(called) {

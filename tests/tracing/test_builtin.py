@@ -1,6 +1,5 @@
 """Every portable kernel in kernels/ is traced with no finding, and computes what it did before."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -14,16 +13,16 @@ from ops.hopper import small_plans
 import clkit
 from clkit import ops
 from clkit._folders import shipped_folder
+from clkit.interpreter.launching import compile_kernel
 from clkit.models.resnet.residual import add
 from clkit.source.library import builtin_source
-from clkit.tracing.instrumenting import instrument
 
 KERNELS = shipped_folder("kernels")
 # The other folders hold parts of kernels, or kernels that are wrong on purpose.
 FILES = sorted(
     path.relative_to(KERNELS).as_posix()
     for path in KERNELS.rglob("*.cl")
-    if path.relative_to(KERNELS).parts[0] not in ("exercises", "tracing", "vendor")
+    if path.relative_to(KERNELS).parts[0] not in ("exercises", "vendor")
 )
 # Changes to an operation's example, which between them make the planners pick every kernel.
 SIZES = [
@@ -123,8 +122,9 @@ def test_every_distinct_build_of_an_operation(op):
 
 @pytest.mark.parametrize(("op", "dtype"), [(ops.matmul, "float32"), (ops.conv1x1, "float16")])
 def test_inline_ptx_is_refused_by_name_and_line(op, dtype):
-    launches = op.plan(**op.example(0, dtype), device=large_gpu()).launches
+    launches = untried_plan(op, op.example(0, dtype), large_gpu()).launches
     launch = next(launch for launch in launches if launch.defines.get("TENSOR_CORES"))
-    # clkit.trace would first give the complaint of a driver that cannot build PTX.
-    refusal = instrument(launch._program, (), clkit.current_device()).refusals[launch.entry]
-    assert re.match(r"\S+:\d+: the tracer cannot follow inline assembly", refusal)
+    with pytest.raises(
+        clkit.Unsupported, match=r"\S+:\d+: the interpreter cannot run inline assem"
+    ):
+        compile_kernel(launch._program, launch.entry, (), frozenset())

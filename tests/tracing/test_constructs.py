@@ -10,7 +10,6 @@ import pytest
 import clkit
 from clkit.runtime.plan import Launch
 from clkit.source import Source
-from clkit.tracing.instrumenting import instrument
 
 FOLDER = Path(__file__).parent
 SOURCE = Source.from_file(FOLDER / "constructs.cl")
@@ -56,22 +55,18 @@ def test_accesses_are_exactly_those_listed_and_the_result_is_unchanged(entry):
     assert sorted(recorded) == sorted(LISTED[entry])
     assert trace.findings == []
     # What lies in the padding of a 3-vector is not defined.
-    defined = ~np.isin(np.arange(64), [23] if entry == "vectors" else [])
+    defined = ~np.isin(np.arange(64), {"vectors": [23], "vector_functions": [13]}.get(entry, []))
     assert trace.result()["y"][defined].tobytes() == trace.plan.run()["y"][defined].tobytes()
 
 
 REFUSED = """\
 #define KERNEL(name) kernel void name(global const float *x, global float *y, int one)
-constant float table[2] = {1, 2};
-constant float *constant second = table + 1;
-typedef struct __attribute__((packed)) { char tag; float values[2]; } Packed;
-static void copy(global float *y, global const float *x) { __builtin_memcpy(y, x, 4); }
+static void copy(global float *y, global const float *x) { __builtin_memset(y, 0, 4); }
 KERNEL(assembly) { __asm__ volatile(""); }
 KERNEL(unknown_function) { copy(y, x); }
-KERNEL(string) { y[0] = "ab"[one]; }
-KERNEL(indexed_vector) { ((global float4 *)y)[0][one] = 1; }
-KERNEL(constant_pointer) { y[0] = *second; }
-KERNEL(packed) { ((global Packed *)y)->values[one] = 1; }
+KERNEL(by_type) { y[0] = _Generic(one, int: 1, default: 2); }
+KERNEL(jump_out) { while (one) y[0] = ({ if (one) break; 1; }); }
+constant sampler_t nearest = CLK_FILTER_NEAREST | CLK_ADDRESS_NONE | CLK_NORMALIZED_COORDS_FALSE;
 KERNEL(innocent) { y[0] = x[0]; }
 """
 
@@ -84,12 +79,10 @@ def refused_source():
 @pytest.mark.parametrize(
     ("entry", "line", "words"),
     [
-        ("assembly", 6, "inline assembly"),
-        ("unknown_function", 5, "__builtin_memcpy"),
-        ("string", 8, 'the string "ab"'),
-        ("indexed_vector", 9, "indexes a vector"),
-        ("constant_pointer", 3, "`second`"),
-        ("packed", 11, "packed struct"),
+        ("assembly", 3, "inline assembly"),
+        ("unknown_function", 2, "__builtin_memset"),
+        ("by_type", 5, "_Generic"),
+        ("jump_out", 6, "a break inside a statement expression"),
     ],
 )
 def test_what_cannot_be_followed_is_refused_by_name_and_line(entry, line, words):
@@ -112,47 +105,21 @@ def test_a_malformed_directive_gets_the_compilers_message():
         clkit.trace(plan(Source("#define F(a,)\nkernel void k() {}"), "k"))
 
 
-def test_nvidias_shuffle_is_kept_because_it_touches_no_memory():
-    shuffle = 'asm volatile("shfl.sync.idx.b32 %0, %1, 0, 31, 0xff;" : "=f"(got) : "f"(own));'
-    text = f"kernel void k(global float *y) {{ float got, own = y[0]; {shuffle} y[1] = got; }}"
-    rewritten = instrument(Source(text)._program({}), (), clkit.current_device())
-    assert shuffle in rewritten.source.text
-    assert [site.expression for site in rewritten.sites] == ["y[0]", "y[1]"]
-
-
-SYNC = "barrier(CLK_LOCAL_MEM_FENCE);"
-EVERY_AXIS = (0, 1, 2)
-# A kernel's body, and the axes along which its work-items might disagree about the barrier.
-CONTROL = {
-    f"for (int k = 0; k < n; k += get_local_size(0)) {{ if (l < k) y[l] = 0; {SYNC} }}": (),
-    f"if (get_group_id(0) >= n) return; {SYNC} if (l) return;": (),
-    f"for (int k = 0; k < n; k++) {{ for (int j = l; ; j++) if (j > k) break; {SYNC} }}": (),
-    "repeat(n);": (),
-    "repeat(l);": (0,),
-    "if (l) repeat(n);": (0,),
-    f"if (get_global_id(2) < n) {SYNC}": (2,),
-    f"if (row() < n) {SYNC}": (1,),
-    f"if (l) n = 0; if (n) {SYNC}": (0,),
-    f"int2 v = 0; v.y += l; if (v.y) {SYNC}": (0,),
-    f"int a = 0, b = 0; while (a < n) {{ {SYNC} a += b; b = l; }}": (0,),
-    f"while (n--) {{ {SYNC} if (l) return; }}": (0,),
-    f"while (n--) {{ if (l) continue; {SYNC} }}": (0,),
-    f"int k = 0; for (; k < n; k++) if (k == l) break; if (k) {SYNC}": (0,),
-    f"l && (n = 0); if (n) {SYNC}": (0,),
-    f"switch (l) {{ case 0: {SYNC} }}": (0,),
-    "barrier(l);": (0,),
-    f"int *p = &n; *p = l; if (n) {SYNC}": EVERY_AXIS,
-    f"if (y[0] > 0) {SYNC}": EVERY_AXIS,
-    f"local int flag; if (flag) {SYNC}": EVERY_AXIS,
-    f"if (l) goto end; {SYNC} end: ;": EVERY_AXIS,
-}
-
-
-def test_oclgrind_is_skipped_only_where_barriers_are_proved_uniform():
-    text = f"void repeat(int n) {{ while (n--) {SYNC} }} int row() {{ return get_local_id(1); }}"
-    for number, body in enumerate(CONTROL):
-        text += (
-            f"\nkernel void k{number}(global int *y, int n) {{ int l = get_local_id(0); {body} }}"
-        )
-    entries = instrument(Source(text)._program({}), (), clkit.current_device()).entries
-    assert {body: entries[f"k{n}"].doubtful_axes for n, body in enumerate(CONTROL)} == CONTROL
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ("-cl-std=CL1.1", "kernel void k(global int *y) { y[get_global_id(0)] = 1; }"),
+        ("", "constant sampler_t s = CLK_FILTER_NEAREST | CLK_ADDRESS_NONE; "
+         "kernel void k(global int *y) { y[get_global_id(0)] = 1; }"),
+        ("", "__kernel_exec(4, int) void k(global int *y) { y[get_global_id(0)] = 1; }"),
+        ("", "kernel void k(global int *y) { local int t[FLT_MANT_DIG]; const int l = "
+         "get_local_id(0); t[20 + l] = 1; y[l] = t[20 + l]; }"),
+        ("-cl-std=CL3.0", "kernel void k(global atomic_int *y) { work_group_barrier("
+         "CLK_GLOBAL_MEM_FENCE); atomic_fetch_add_explicit(y + get_global_linear_id(), 1, "
+         "memory_order_relaxed, memory_scope_work_group); }"),
+    ],
+)  # fmt: skip
+def test_other_dialects_are_traced(options, text):
+    plan = clkit.Kernel(text, options=options).plan(np.zeros(4, "i4"), global_size=4, local_size=4)
+    trace = clkit.trace(plan)
+    assert (trace.findings, trace.result()["y"].tolist()) == ([], [1] * 4)

@@ -10,16 +10,8 @@ import pytest
 
 import clkit
 from clkit.source import Source
-from clkit.tracing import divergence
 
 SOURCE = Source((Path(__file__).parent / "seeded_bugs.cl").read_text(), "seeded_bugs.cl")
-needs_oclgrind = pytest.mark.oclgrind
-
-
-@pytest.fixture(autouse=True)
-def oclgrind_where_it_is_marked(request):
-    if request.node.get_closest_marker("oclgrind"):
-        request.getfixturevalue("simulator")
 
 
 def seeded_bugs():
@@ -32,10 +24,6 @@ def seeded_bugs():
 
 
 BUGS = seeded_bugs()
-CASES = [
-    pytest.param(name, marks=[needs_oclgrind] * (kind == "barrier-divergence"))
-    for name, (kind, _) in BUGS.items()
-]
 
 
 def plan(*names, bug=1, options=()):
@@ -63,7 +51,7 @@ def test_every_kernel_has_a_marked_bug():
     assert len({kind for kind, _ in BUGS.values()}) == 5
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", BUGS)
 def test_a_seeded_bug_is_one_finding_of_its_kind_at_its_line(name):
     assert [(finding.kind, finding.line) for finding in traced(name).findings] == [BUGS[name]]
 
@@ -74,7 +62,7 @@ def test_the_corrected_twins_have_no_findings():
     assert set(trace.accesses["launch"]) == set(range(len(BUGS)))
 
 
-def oclgrind_verdicts(names, bug):
+def oclgrind_verdicts(simulator, names, bug):
     """For each kernel, the kinds that Oclgrind reports on the source as written, with lines."""
     kinds = {
         "data race": "race",
@@ -90,9 +78,7 @@ def oclgrind_verdicts(names, bug):
     environment = {f"OCLGRIND_{check}": "1" for check in checks} | {"OCLGRIND_MAX_ERRORS": "9999"}
     judged = plan(*names, bug=bug, options=("-cl-opt-disable",))
     verdicts = {name: {} for name in names}
-    with clkit.Loaded(
-        judged, divergence.find_simulator(), True, _environment=environment
-    ) as loaded:
+    with clkit.Loaded(judged, simulator, True, _environment=environment) as loaded:
         for report in loaded.run()._reports:
             kind = next(
                 (kind for words, kind in kinds.items() if words in report.title), report.title
@@ -101,15 +87,14 @@ def oclgrind_verdicts(names, bug):
     return verdicts
 
 
-@needs_oclgrind
-def test_oclgrind_agrees():
+def test_oclgrind_agrees(simulator):
     # It takes the poison in an output for a value, and does not check vloada's alignment.
     beyond_oclgrind = ("output_sum_not_zeroed", "aligned_half_load_is_not")
     # It performs a copy at the wait, or at the end of the kernel, and reports it there.
     told_elsewhere = ("copy_too_long", "copy_never_waited_for")
     names = [name for name in BUGS if name not in beyond_oclgrind]
-    assert oclgrind_verdicts(names, bug=0) == {name: {} for name in names}
-    for name, verdict in oclgrind_verdicts(names, bug=1).items():
+    assert oclgrind_verdicts(simulator, names, bug=0) == {name: {} for name in names}
+    for name, verdict in oclgrind_verdicts(simulator, names, bug=1).items():
         kind, line = BUGS[name]
         assert kind in verdict, name
         assert line in verdict[kind] or name in told_elsewhere, name
@@ -207,7 +192,6 @@ def test_elements_are_named_in_logical_coordinates():
     assert "y[0, 4, 0, 0]" in finding.message
 
 
-@needs_oclgrind
 def test_divergence_is_found_in_chosen_groups_only():
     assert clkit.trace(plan("return_before_a_barrier"), groups=[0]).findings == []
     (finding,) = clkit.trace(plan("return_before_a_barrier"), groups=[1]).findings
@@ -215,22 +199,9 @@ def test_divergence_is_found_in_chosen_groups_only():
     assert finding.items.tolist() == list(range(16, 32))
 
 
-@needs_oclgrind
-def test_a_plan_that_oclgrind_cannot_finish_is_said_to_be_unchecked(monkeypatch):
-    monkeypatch.setattr(divergence, "SECONDS", 0.2)
-    kernel = clkit.Kernel(
-        """kernel void slow(global int *y) {
-            for (volatile int k = 0; k < 10000000; k++) {}
-            if (y[0] == 0) barrier(CLK_LOCAL_MEM_FENCE);
-        }"""
-    )
-    trace = clkit.trace(kernel.plan(np.zeros(1, "i4"), global_size=2, local_size=2))
-    assert "not checked: Oclgrind did not finish" in trace.notes[0]
-    assert len(trace.accesses) == 2
-
-
-def test_without_oclgrind_it_says_that_divergence_was_not_checked(monkeypatch):
-    monkeypatch.setattr(divergence, "find_simulator", lambda: None)
-    trace = clkit.trace(plan("break_depends_on_the_data", bug=0))
-    assert "Barrier divergence was not checked" in repr(trace)
-    assert len(trace.accesses) > 0
+def test_a_divergent_barrier_is_drawn_with_who_came():
+    trace = traced("return_before_a_barrier")
+    assert trace.findings[0].arrived.tolist() == list(range(16, 29))
+    assert "●" * 13 + "○" * 3 in trace.html()
+    with pytest.raises(clkit.Error, match="did not run all"):
+        trace.result()

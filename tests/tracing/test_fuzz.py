@@ -1,8 +1,9 @@
-"""Seeded fuzzing: the instrumenter against a Python model, and the findings against brute force."""
+"""Seeded fuzzing: the accesses against a Python model, and the findings against brute force."""
 
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -11,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from tracing.generated import ITEMS, PREAMBLE, WORDS, Generator, Machine
+from tracing.test_constructs import plan
 
 import clkit
 from clkit.source import Source
-from clkit.tracing.instrumenting import instrument
 
 
 def seeds(quick, slow):
@@ -26,8 +27,7 @@ def test_a_generated_kernel_has_the_models_result_and_accesses(seed):
     generator = Generator(seed)
     text, statements = generator.kernel("generated", 25)
     x, out = (generator.rng.integers(2**32, size=(n, WORDS), dtype="u4") for n in (1, ITEMS))
-    plan = clkit.Kernel(PREAMBLE + text, options="-w").plan(x, out, global_size=ITEMS)
-    trace = clkit.trace(plan)
+    trace = clkit.trace(clkit.Kernel(PREAMBLE + text, options="-w").plan(x, out, global_size=ITEMS))
 
     machines = [Machine(item, x[0].tolist(), out[item].tolist()) for item in range(ITEMS)]
     for machine in machines:
@@ -40,23 +40,26 @@ def test_a_generated_kernel_has_the_models_result_and_accesses(seed):
 
 
 @pytest.mark.parametrize("seed", seeds(1, 12))
-def test_mangled_source_is_rewritten_or_refused(seed):
+def test_mangled_source_is_run_or_refused(seed):
     folder, rng = Path(__file__).parent, np.random.default_rng(seed)
     text = re.sub("//.*", "", (folder / "constructs.cl").read_text())
     opening, *kernels = re.split(r"(?m)^(?=KERNEL)", text)
     outcomes = Counter()
     for _ in range(60):
-        tokens = re.findall(r"\w+|\s+|.", opening + kernels[rng.integers(len(kernels))])
+        kernel = kernels[rng.integers(len(kernels))]
+        entry, tokens = (
+            re.match(r"KERNEL.(\w+)", kernel)[1],
+            re.findall(r"\w+|\s+|.", opening + kernel),
+        )
         for place, other in rng.integers(len(tokens), size=(rng.integers(1, 3), 2)):
             tokens[place] = tokens[other] * int(rng.integers(2))
         outcome = "refused"
         with suppress(clkit.Error):
-            program = Source("".join(tokens), include_dirs=[folder])._program({})
-            outcome = (
-                "rewritten" if instrument(program, (), clkit.current_device()).entries else outcome
-            )
+            source = Source("".join(tokens), include_dirs=[folder])
+            clkit.trace(replace(plan(source, entry), timeout=0.2), device="interpreter").html()
+            outcome = "run"
         outcomes[outcome] += 1
-    assert outcomes.keys() == {"rewritten", "refused"}
+    assert outcomes.keys() == {"run", "refused"}
 
 
 # Each work-item follows a script, so that one build serves any pattern of accesses.
@@ -131,8 +134,8 @@ def test_races_and_early_reads_are_those_that_brute_force_finds(seed):
     for _ in range(70):
         script = rng.integers((8, 5), size=(6, 6, 2), dtype="i4")
         script[rng.random((6, 6)) > rng.uniform(0.05, 0.4)] = -1
-        plan = scripted().plan(script, *np.zeros((2, 6), "i4"), global_size=6, local_size=3)
-        found = {(f.kind, f.buffer) for f in clkit.trace(plan, unwritten="y").findings}
+        given = scripted().plan(script, *np.zeros((2, 6), "i4"), global_size=6, local_size=3)
+        found = {(f.kind, f.buffer) for f in clkit.trace(given, unwritten="y").findings}
         assert found == brute_force(script), script.tolist()
         verdicts.add(frozenset(found))
     assert len(verdicts) >= 8

@@ -7,7 +7,7 @@ import pytest
 
 import clkit
 from clkit import ops
-from clkit.tracing import recording
+from clkit.interpreter.launching import Execution
 
 
 @cache
@@ -56,18 +56,26 @@ def test_past_the_limit_it_says_how_to_trace_less_and_that_works():
 
 
 def test_a_plan_far_past_the_limit_is_not_run_to_its_end(monkeypatch):
-    attempts, run = [], recording._Attempt.run
-    monkeypatch.setattr(recording._Attempt, "run", lambda a: attempts.append(a) or run(a))
+    batches, run = [], Execution._run_batch
+    monkeypatch.setattr(Execution, "_run_batch", lambda e, m: batches.append(m) or run(e, m))
     with pytest.raises(clkit.Unsupported, match="more than 2,000,000 accesses"):
         clkit.trace(tiled(2048), limit=2_000_000)
-    assert sum(attempt.items for attempt in attempts) < 2048**2 / 50
-    assert max(attempt.capacity for attempt in attempts) <= 2**18
+    assert 0 < sum(machine.batch.width for machine in batches) < 2048**2 / 50
 
 
-def test_an_endless_loop_stops_at_the_limit():
+def test_the_record_of_a_wide_launch_is_far_smaller_than_its_accesses():
+    (log,) = clkit.trace(tiled(256))._logs
+    kept = log.strokes.nbytes + sum(pattern.nbytes for pattern in log.record.patterns)
+    assert len(log) > 4_000_000
+    assert kept < len(log)
+
+
+def test_a_long_loop_that_passes_the_limit_is_named():
     plan = looping().plan(np.zeros(8, "i4"), -1, global_size=1, local_size=1)
-    with pytest.raises(clkit.Unsupported, match=r"<source>:2.*a loop that never ends"):
-        clkit.trace(plan, limit=1000)
+    with pytest.raises(
+        clkit.Unsupported, match=r"(?s)never ends.*<source>:2.*k = 2000, turns = -1"
+    ):
+        clkit.trace(plan, limit=2000)
 
 
 def test_a_huge_grid_is_refused_at_once_and_its_last_group_can_be_traced():
@@ -78,10 +86,10 @@ def test_a_huge_grid_is_refused_at_once_and_its_last_group_can_be_traced():
     assert accesses[["item", "offset"]].tolist() == [(2**31 - 1, 28)] * 2
 
 
-def test_a_log_that_outgrows_its_first_size_is_complete():
-    trace = clkit.trace(looping().plan(np.zeros(8, "i4"), 40_000, global_size=8, local_size=1))
-    assert np.bincount(trace.accesses["item"]).tolist() == [80_000] * 8
-    assert trace.result()["y"].tolist() == [40_000] * 8
+def test_the_table_of_a_long_loop_is_complete():
+    trace = clkit.trace(looping().plan(np.zeros(8, "i4"), 10_000, global_size=8, local_size=1))
+    assert np.bincount(trace.accesses["item"]).tolist() == [20_000] * 8
+    assert trace.result()["y"].tolist() == [10_000] * 8
 
 
 def test_an_empty_grid_has_an_empty_trace():
@@ -115,6 +123,7 @@ def test_a_partial_trace_has_no_result():
         ({"groups": "all"}, "give a whole number"),
         ({"launch": 1}, r"0 \(matmul_local_tiles\)"),
         ({"limit": 0}, "limit is 0"),
+        ({"timeout": 0}, "timeout is 0"),
         ({"unwritten": "z"}, "no buffer 'z'"),
     ],
 )

@@ -191,7 +191,7 @@ def test_the_examples_in_the_manual_run(capsys):
     manual = (Path(__file__).parents[2] / "docs" / "tracing.md").read_text()
     code = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
     exec(code, {})
-    assert capsys.readouterr().out.strip() == " ".join(re.findall(r"(?m)^# (.*)", code))
+    assert capsys.readouterr().out.split() == " ".join(re.findall(r"(?m)^# (.*)", code)).split()
 
 
 @pytest.mark.parametrize("across", [7, 8, 16])

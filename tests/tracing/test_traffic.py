@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 import clkit
+from clkit import ops
+from clkit.tracing.tracer import count_flops
 
 SOURCE = """\
 kernel void patterns(global const float *x, global float *y, constant float *table) {
@@ -28,6 +30,7 @@ kernel void patterns(global const float *x, global float *y, constant float *tab
     sum += padded[i % 32][0];  // spare column
     sum += square[0][0];  // one word
     sum += square[i % 32 / 16][2 * i % 32];  // every other word
+    sum += dot(quads[i % 8 * 8 + i / 8], 1);  // vectors by column
     y[i] = sum;
 }"""
 
@@ -76,6 +79,7 @@ def test_sectors(comment, sectors, fewest):
         ("one word", 1),
         ("every other word", 2),
         ("vectors", 1),
+        ("vectors by column", 8),
     ],
 )
 def test_bank_conflicts(comment, ways):
@@ -121,3 +125,18 @@ def test_a_warp_view_starts_on_the_most_wasteful_line():
     view = traced().warp_view()
     assert (view.line, view[0].conflict) == (line_of("column"), 32)
     assert traced().warp_view(buffer="x").line == line_of("stride 32")
+
+
+def test_each_line_has_its_share_of_active_lanes_and_its_arithmetic():
+    rows = {row.line: row for row in traced().activity()}
+    # Of its two statements, all 64 lanes run the test and 16 the sum.
+    few = rows[line_of("few lanes")]
+    assert (few.runs, few.share, few.flops) == (80, 80 / 128, 16)
+    assert (rows[line_of("shifted")].share, rows[line_of("shifted")].flops) == (1, 64)
+    assert {row.line: row.share for row in traced().activity(warp_width=8)}[few.line] == 1
+    assert "62% of lanes active, 16 FLOP" in traced().html()
+
+
+def test_a_products_arithmetic_is_counted_for_the_roofline():
+    plan = ops.matmul.plan(**ops.matmul.example(rows=5, columns=7, depth=9), variant="naive")
+    assert clkit.trace(plan).flops == count_flops(plan) == plan.flops == 2 * 5 * 7 * 9

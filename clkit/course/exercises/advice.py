@@ -1,77 +1,115 @@
-"""Explain a wrong or missing value: where it is, who wrote it, and what such errors often mean."""
+"""Put a wrong or missing value into words. Each sentence says only what the run shows."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from clkit.checking import Report
-from clkit.tracing import Trace
+from clkit.course.exercises import evidence
+from clkit.course.exercises.evidence import Comparison
+from clkit.course.exercises.exercise import describe_sizes
+from clkit.course.exercises.trials import Fault, Trial
+from clkit.errors import Unsupported
+from clkit.tracing import Finding
+from clkit.tracing.debugger import at_first_fault
+from clkit.tracing.grid import id_text, unflatten
+from clkit.tracing.values.provenance import list_elements
 
-_READS_LISTED = 10
+
+def explain(trial: Trial, fault: Fault) -> str:
+    if fault.reason == "wrong-values":
+        return "\n".join(_wrong(trial, fault.output))
+    if fault.reason not in ("out-of-bounds", "race", "uninitialised", "unwritten"):
+        return fault.details
+    details = fault.details or _unwritten(trial, fault.output)
+    facts = details.removesuffix(f"\n  {fault.finding.cause}") if fault.finding else details
+    if fault.finding and fault.reason == "out-of-bounds":
+        details = facts = "\n  ".join([facts, *_variables(trial, fault.finding)])
+    if fault.finding and fault.finding.pattern:  # In so small a case, it is a coincidence.
+        details = facts
+    # A wrong index shows as one of these on a ragged shape, and as what it is on another.
+    for other in (trial, *_neighbours(trial)):
+        comparisons = evidence.compare_if_possible(other)
+        if any(f.missing and f.extra for c in comparisons[:1] for f in c.inputs.values()):
+            where = "" if other is trial else f"With {describe_sizes(other.sizes)}: "
+            facts = details.removesuffix(f"\n  {fault.finding.cause}") if fault.finding else details
+            return f"{facts}\n\n{where}{' '.join(_flow(other, comparisons))}"
+    return details
 
 
-def explain_unwritten(name: str, unwritten: np.ndarray) -> str:
-    first = _element(name, np.argwhere(unwritten)[0])
+def _variables(trial: Trial, finding: Finding) -> Iterator[str]:
+    with suppress(Unsupported):  # The fault comes later than a debugger can record.
+        if found := at_first_fault(trial.trace._logs[0], finding.items[0]):
+            values = ", ".join(f"{name} = {value}" for name, value in found[1].items())
+            yield f"The first to stray in that group is work-item {found[0]}, with {values}."
+
+
+def _neighbours(trial: Trial) -> Iterator[Trial]:
+    """A slightly larger case, and a square one."""
+    largest = trial.exercise.largest
+    larger = {name: min(size + 2, largest[name]) for name, size in trial.sizes.items()}
+    square = {name: min(3, size) for name, size in largest.items()}
+    return (replace(trial, sizes=sizes) for sizes in (larger, square) if sizes != trial.sizes)
+
+
+def _flow(trial: Trial, comparisons: list[Comparison]) -> Iterator[str]:
+    yield from evidence.sentences(first := comparisons[0])
+    if moved := [name for name, flowed in first.inputs.items() if flowed.missing and flowed.extra]:
+        more = [c for other in _neighbours(trial) for c in evidence.compare_if_possible(other)]
+        yield from filter(None, (evidence.pattern(name, comparisons + more) for name in moved))
+
+
+def _unwritten(trial: Trial, name: str) -> str:
+    unwritten = trial.trace.coverage[name].never_written
     if unwritten.all():
-        return (
-            f"No work-item stores anything in `{name}`. Check that the kernel assigns to it, and "
-            "that the guard lets the right work-items through."
-        )
+        return f"No work-item stores anything in `{name}`."
+    last = np.argwhere(~unwritten)[-1]
+    writer = trial.trace.ownership(name).item[tuple(last)]
     return (
         f"No work-item stores to {unwritten.sum():,} of its {unwritten.size:,} elements; the first "
-        f"is {first}. Work out which work-item should, and follow it through your guards, your "
-        "loops and your index."
+        f"is {name}{np.argwhere(unwritten)[0].tolist()}. The last that is stored is "
+        f"{name}{last.tolist()}, by work-item {id_text(unflatten(writer, trial.case.global_size))}."
     )
 
 
-def explain_wrong(trace: Trace, name: str, report: Report) -> str:
-    index = tuple(np.argwhere(report.wrong)[0])
-    count = f"{report.wrong.sum():,} of {report.wrong.size:,}"
+def _wrong(trial: Trial, name: str) -> Iterator[str]:
+    report = trial.reports[name]
+    index = tuple(np.argwhere(report.wrong)[0].tolist())
     got, want = report.got[index], report.want[index].astype(report.got.dtype)
-    values = f"{_element(name, index)} is {got!s}, but should be {want!s}"
-    lines = [f"Wrong elements: {count}. {values}.", _history(trace, name, index), _guess(report)]
-    return "\n".join(filter(None, lines))
-
-
-def _history(trace: Trace, name: str, index: tuple[int, ...]) -> str:
-    accesses, buffer = trace.accesses, trace.plan.buffer(name)
-    byte = buffer.layout.offset(index) * buffer.dtype.itemsize
-    covers = (accesses["offset"] <= byte) & (byte < accesses["offset"] + accesses["size"])
-    write = accesses[covers & accesses["write"] & (accesses["buffer"] == name)][-1]
-    ids = np.unravel_index(write["item"], trace.plan.launches[0].global_size, order="F")
-    item = f"({', '.join(map(str, ids))})" if len(ids) > 1 else ids[0]
-    text = f"Work-item {item} wrote it, on line {write['line']}."
-
-    reads = accesses[(accesses["item"] == write["item"]) & ~accesses["write"]]
-    if (reads["space"] == "local").any():
-        return text  # What it used came through other work-items, so its own reads would mislead.
-    buffers = {buffer.name: buffer for buffer in trace.plan.buffers}
-    elements = dict.fromkeys(
-        _element(source, buffers[source].layout.index(place // buffers[source].dtype.itemsize))
-        for source, offset, size in reads[["buffer", "offset", "size"]].tolist()
-        if source in buffers
-        for place in range(offset, offset + size)
+    yield (
+        f"Wrong elements: {report.wrong.sum():,} of {report.wrong.size:,}. "
+        f"{name}{list(index)} is {got!s}, but should be {want!s}."
     )
-    listed = ", ".join(list(elements)[:_READS_LISTED]) or "nothing"
-    more = len(elements) - _READS_LISTED
-    return f"{text} It read {listed}{f' and {more:,} more' if more > 0 else ''}."
+    try:
+        why, origin = trial.trace.why(index, name), np.isnan(got) and trial.trace.nan_origin
+    except Unsupported as error:
+        yield str(error).removesuffix(" Use smaller arrays.")
+        return
+    yield f"Work-item {why._who} wrote it, on line {why.line}."
+    comparisons = evidence.compare_if_possible(trial)
+    if origin:
+        yield repr(origin).partition("\n")[2]
+        if origin.source:
+            yield "Padding and spare lanes hold NaN here. Leave them unread: even 0 × NaN is NaN."
+    elif comparisons and comparisons[0].inputs:
+        yield from _flow(trial, comparisons)
+    else:
+        sources = " and ".join(list_elements(*pair) for pair in why.inputs.items())
+        yield f"It came from {sources or 'no element of any input'}."
+        if sources and comparisons and comparisons[0].is_complete:
+            yield "It depends on the right elements, so look at what is done with them."
+        yield from _likeness(report)
 
 
-def _guess(report: Report) -> str:
+def _likeness(report: Report) -> Iterator[str]:
     got, want = report.got[report.wrong].astype(float), report.want[report.wrong].astype(float)
-    if np.isnan(got).any():
-        return (
-            "A NaN usually comes from padding or a spare lane, which hold NaN here. Leave them "
-            "unread: even 0 × NaN is NaN."
-        )
     if np.allclose(np.sort(got), np.sort(want), report.rtol, report.atol):
-        return "The values are right but in the wrong places, so check your index formulas."
-    if report.got.dtype.kind == "i" and (np.abs(got - want) == 1).all():
-        return "Each is off by one, so look at how you round, and at the value that you start from."
-    if report.got.dtype.kind == "f" and np.allclose(got, want, rtol=0.01, atol=0.001):
-        return "That is close, so the method may be right. Look for where digits are rounded away."
-    if np.allclose(got, -want, report.rtol, report.atol):
-        return "Only the sign is wrong."
-    return "Work this element out on paper, and compare what it needs with what your code does."
-
-
-def _element(name: str, index: object) -> str:
-    return f"{name}{np.asarray(index).tolist()}"
+        yield "The wrong elements hold the right values, in the wrong places."
+    elif report.got.dtype.kind == "i" and (np.abs(got - want) == 1).all():
+        yield "Each wrong value is off by one."
+    elif report.got.dtype.kind == "f" and np.allclose(got, want, rtol=0.01, atol=0):
+        yield "Each wrong value is within 1%, as it would be if digits were rounded away."
+    elif np.allclose(got, -want, report.rtol, report.atol):
+        yield "Only the sign is wrong."

@@ -1,27 +1,24 @@
 """Judge an answer on many shapes, and shrink the first that fails."""
 
-import io
 import math
 import warnings
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from dataclasses import replace
 from functools import lru_cache
 
+from clkit.course.exercises.advice import explain
 from clkit.course.exercises.exercise import Exercise, Sizes, describe_sizes
 from clkit.course.exercises.trials import Fault, Trial
 from clkit.course.exercises.verdicts import Verdict
 from clkit.errors import BuildError, BuildWarning, Error
-from clkit.runtime.devices.device import Device
-from clkit.runtime.devices.selection import current_device
+from clkit.runtime.devices.device import INTERPRETER
+from clkit.runtime.devices.selection import using
 from clkit.runtime.kernel import Kernel
 from clkit.source.signatures import Parameter, signature
 from clkit.source.text import Source
 
 RANDOM_SHAPES = 8
 SHRINKING_TRIALS = 40
-PRINTED_LINES = 20
-_COSTLY = ("crash", "timeout")  # Each takes seconds to repeat.
 
 
 class SignatureError(Error):
@@ -30,10 +27,7 @@ class SignatureError(Error):
 
 def judge(exercise: Exercise, answer: str) -> Verdict:
     try:
-        # What the answer prints would come once for every shape. A verdict quotes it for one.
-        with warnings.catch_warnings(), redirect_stdout(io.StringIO()):
-            warnings.simplefilter("ignore", BuildWarning)
-            return _judge(exercise, build(exercise, answer)[0])
+        return _judge(exercise, *build(exercise, answer))
     except BuildError as error:
         return Verdict(exercise.name, "build-error", f"not yet. {error}")
     except SignatureError as error:
@@ -44,10 +38,9 @@ def judge(exercise: Exercise, answer: str) -> Verdict:
 
 def build(exercise: Exercise, answer: str) -> tuple[Kernel, list[str]]:
     """The answer's kernel, and the compiler's warnings."""
-    name, device = exercise.name, current_device()
-    kernels, said = _kernels(answer, device)
-    wanted = signature(Source(exercise.stub)._program({}), name, device.extensions)
-    if name not in kernels or _outline(kernels[name].parameters) != _outline(wanted):
+    name, (kernels, said) = exercise.name, _kernels(answer)
+    wanted = signature(Source(exercise.stub)._program({}), name, INTERPRETER.extensions)
+    if name not in kernels or _outline(kernels[name]._parameters(INTERPRETER)) != _outline(wanted):
         declared = ", ".join(parameter.declaration for parameter in wanted)
         raise SignatureError(
             "The check calls your kernel by its name and its parameters, so keep them as they "
@@ -57,9 +50,9 @@ def build(exercise: Exercise, answer: str) -> tuple[Kernel, list[str]]:
 
 
 @lru_cache(maxsize=8)
-def _kernels(answer: str, device: Device) -> tuple[dict[str, Kernel], list[str]]:
+def _kernels(answer: str) -> tuple[dict[str, Kernel], list[str]]:
     # No folder is searched for headers: an answer must be whole when it is handed in.
-    with warnings.catch_warnings(record=True) as caught:
+    with warnings.catch_warnings(record=True) as caught, using(INTERPRETER):
         warnings.simplefilter("always", BuildWarning)
         kernels = Kernel._all(Source(answer, "cell"))
     return {kernel.name: kernel for kernel in kernels}, [str(one.message) for one in caught]
@@ -80,7 +73,7 @@ def shapes(exercise: Exercise) -> list[Sizes]:
     return [dict(zip(exercise.largest, sizes, strict=True)) for sizes in ordered]
 
 
-def _judge(exercise: Exercise, kernel: Kernel) -> Verdict:
+def _judge(exercise: Exercise, kernel: Kernel, warned: list[str]) -> Verdict:
     every = shapes(exercise)
     if exercise.counted_at not in every:
         every.append(exercise.counted_at)
@@ -88,7 +81,7 @@ def _judge(exercise: Exercise, kernel: Kernel) -> Verdict:
     for sizes in every:
         trials.append(trial := Trial(kernel, exercise, sizes))
         if fault := trial.fault():
-            return _failure(exercise, *_shrink(trial, fault))
+            return _failure(exercise, *_shrink(trial, fault), warned)
 
     counted = trials[every.index(exercise.counted_at)]
     for budget in exercise.budgets:
@@ -108,14 +101,14 @@ def _judge(exercise: Exercise, kernel: Kernel) -> Verdict:
 def _shrink(trial: Trial, fault: Fault) -> tuple[Trial, Fault]:
     """Lower one size at a time, for as long as the same kind of fault remains."""
     tried = [trial.sizes]
-    while fault.reason not in _COSTLY and len(tried) <= SHRINKING_TRIALS:
+    while fault.reason != "timeout" and len(tried) <= SHRINKING_TRIALS:
         sizes = next((sizes for sizes in _smaller(trial.sizes) if sizes not in tried), None)
         if sizes is None:
             break
         tried.append(sizes)
         smaller = replace(trial, sizes=sizes)
         found = smaller.fault()
-        if found and found.reason in _COSTLY:
+        if found and found.reason == "timeout":  # It takes seconds to repeat.
             break
         if found and found.reason == fault.reason:
             trial, fault = smaller, found
@@ -130,13 +123,11 @@ def _smaller(sizes: Sizes) -> Iterator[Sizes]:
                 yield {**sizes, name: candidate}
 
 
-def _failure(exercise: Exercise, trial: Trial, fault: Fault) -> Verdict:
-    return Verdict(exercise.name, fault.reason, "\n\n".join(_story(trial, fault)), fault.draw)
-
-
-def _story(trial: Trial, fault: Fault) -> Iterator[str]:
-    yield f"not yet. {fault.headline}\nSmallest failing case found: {trial.description}."
-    yield fault.details
-    if lines := trial.printed.splitlines():
-        more = [f"… and {len(lines) - PRINTED_LINES:,} more lines"] * (len(lines) > PRINTED_LINES)
-        yield "\n".join(["It printed:", *lines[:PRINTED_LINES], *more])
+def _failure(exercise: Exercise, trial: Trial, fault: Fault, warned: list[str]) -> Verdict:
+    parts = [
+        f"not yet. {fault.headline}\nSmallest failing case found: {trial.description}.",
+        explain(trial, fault),
+        *(warning[0].upper() + warning[1:] for warning in warned),
+        "" if fault.reason == "timeout" else trial.trace._printed_start,
+    ]
+    return Verdict(exercise.name, fault.reason, "\n\n".join(filter(None, parts)), fault.draw)

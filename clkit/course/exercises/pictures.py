@@ -115,6 +115,11 @@ def plot_values(
 
 def plot_finding(trace: Trace, finding: Finding) -> Figure:
     """The work-items at fault, and the place in the array if it is one of the arguments."""
+    if finding.arrived is not None:
+        panel = _work_items(trace.plan.launches[0], finding.items)
+        panel.kinds[panel.kinds == GOOD] = PLAIN
+        panel.kinds.flat[finding.arrived] = GOOD
+        return _sheet([[panel]], {GOOD: "reach it", BAD: "do not", PLAIN: "other groups"})
     panels = [_work_items(trace.plan.launches[0], finding.items)]
     outside = finding.kind == "out-of-bounds"
     for buffer in trace.plan.buffers:

@@ -1,27 +1,26 @@
-"""Run an answer on one shape, and put what went wrong into words."""
+"""Run an answer on one shape, and find its first fault."""
 
-import io
-import re
-from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from clkit._display import format_shape
-from clkit.checking import check
-from clkit.course.exercises.advice import explain_unwritten, explain_wrong
+from clkit.checking import Report, check
 from clkit.course.exercises.exercise import Case, Exercise, Output, Sizes, describe_sizes
 from clkit.course.exercises.verdicts import Picture, Reason, picture
-from clkit.errors import KernelCrash, KernelTimeout, Unsupported
-from clkit.runtime.devices.selection import current_device
+from clkit.errors import KernelTimeout, Unsupported
+from clkit.interpreter.stops import Allowance
+from clkit.runtime.devices.device import INTERPRETER
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan, poison
-from clkit.tracing import Trace, trace
+from clkit.tracing import Finding, Trace
+from clkit.tracing.stages import prepare
+from clkit.tracing.tracer import TooManyAccesses, trace_stages
 
-SECONDS = 3.0  # A right answer takes a few milliseconds.
-SIMULATED_SECONDS = 60.0
+# These are counts and not seconds, so that a slow machine gives the same verdict.
+MOST_STATEMENTS = 150_000  # A right answer takes a few thousand.
 MOST_ACCESSES = 1_000_000
 
 # In the order of mending: a stray access often brings a race with it, and a race a bad read.
@@ -35,26 +34,32 @@ _HEADLINES: dict[Reason, str] = {
 
 
 class Fault(NamedTuple):
+    """One that is about an `output`'s values gets its details from advice.py."""
+
     reason: Reason
     headline: str
-    details: str
+    details: str = ""
     draw: Picture | None = None
+    output: str = ""
+    finding: Finding | None = None
 
 
 @dataclass
 class Trial:
+    """`given` takes the place of the exercise's own case."""
+
     kernel: Kernel
     exercise: Exercise
     sizes: Sizes
-    printed: str = field(default="", init=False)
+    given: Case | None = None
 
     @cached_property
     def case(self) -> Case:
-        return self.exercise.case(self.sizes)
+        return self.given or self.exercise.case(self.sizes)
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
-        names = (parameter.name for parameter in self.kernel.parameters)
+        names = (parameter.name for parameter in self.kernel._parameters(INTERPRETER))
         return dict(zip(names, self.case.arguments, strict=True))
 
     @cached_property
@@ -71,12 +76,23 @@ class Trial:
             *{**self.arguments, **poisoned}.values(),
             global_size=self.case.global_size,
             local_size=self.case.group,
-            timeout=SIMULATED_SECONDS if current_device().kind == "simulator" else SECONDS,
+            device=INTERPRETER,
         )
 
     @cached_property
     def trace(self) -> Trace:
-        return trace(self.plan, unwritten=self.outputs, limit=MOST_ACCESSES)
+        stages, allowance = [prepare(self.plan, 0, INTERPRETER)], Allowance(None, MOST_STATEMENTS)
+        return trace_stages(
+            self.plan, stages, INTERPRETER, {*self.outputs}, MOST_ACCESSES, allowance
+        )
+
+    @cached_property
+    def reports(self) -> dict[str, Report]:
+        results = self.trace.result()
+        return {
+            name: check(results[name], output.want, rtol=output.rtol, atol=output.atol)
+            for name, output in self.outputs.items()
+        }
 
     @property
     def description(self) -> str:
@@ -84,34 +100,24 @@ class Trial:
         return f"{describe_sizes(self.sizes)} ({items} work-items, in groups of {group})"
 
     def fault(self) -> Fault | None:
+        headline = "It did not finish, and was stopped."
         try:
-            return self._first_fault()
-        except KernelTimeout:
-            advice = (
-                "Look for a loop whose counter never reaches its limit, or a barrier that some "
-                "work-items miss."
-            )
-            return Fault("timeout", "It did not finish, and was stopped.", advice)
-        except KernelCrash as error:
-            return Fault("crash", "It crashed.", str(error).splitlines()[0])
-
-    def _first_fault(self) -> Fault | None:
-        """The trace comes first: it survives a stray access, and can name the line."""
-        try:
-            fault = self._finding() or self._changed_input()
-        except Unsupported as error:
-            self.plan.run()  # An endless loop overflows a trace. This tells if that was the cause.
-            # The tracer's own advice is about arguments that a student cannot pass.
-            cause = re.split("Trace only|One work-group makes", str(error))[0].strip()
-            raise Unsupported(f"{cause} Try a plainer way to write it.") from None
-        return fault or self._wrong_output()
+            return self._finding() or self._changed_input() or self._wrong_output()
+        except KernelTimeout as error:
+            return Fault("timeout", headline, str(error).partition("\n")[2])
+        except TooManyAccesses as error:
+            if error.loop:
+                return Fault("timeout", headline, error.loop)
+            raise Unsupported(
+                f"It makes more than {MOST_ACCESSES:,} accesses. Try a plainer way to write it."
+            ) from None
 
     def _finding(self) -> Fault | None:
         for reason, headline in _HEADLINES.items():
             for finding in self.trace.findings:
                 if finding.kind == reason:
                     draw = picture("plot_finding", self.trace, finding)
-                    return Fault(reason, headline, repr(finding), draw)
+                    return Fault(reason, headline, repr(finding), draw, finding=finding)
         return None
 
     def _changed_input(self) -> Fault | None:
@@ -122,18 +128,12 @@ class Trial:
         return None
 
     def _wrong_output(self) -> Fault | None:
-        with redirect_stdout(io.StringIO()) as printed:
-            results = self.plan.run()
-        self.printed = printed.getvalue()
         inputs = {name: a for name, a in self.arguments.items() if isinstance(a, np.ndarray)}
-        for name, output in self.outputs.items():
-            report = check(results[name], output.want, rtol=output.rtol, atol=output.atol)
+        for name, report in self.reports.items():
             unwritten = self.trace.coverage[name].never_written
             draw = picture("plot_values", inputs, name, report, unwritten)
             if unwritten.any():
-                details = explain_unwritten(name, unwritten)
-                return Fault("unwritten", f"It does not fill `{name}`.", details, draw)
+                return Fault("unwritten", f"It does not fill `{name}`.", "", draw, name)
             if not report:
-                details = explain_wrong(self.trace, name, report)
-                return Fault("wrong-values", f"`{name}` is not what it should be.", details, draw)
+                return Fault("wrong-values", f"`{name}` is not what it should be.", "", draw, name)
         return None

@@ -18,7 +18,6 @@ Reason = Literal[
     "not-checked",
     "build-error",
     "signature",
-    "crash",
     "timeout",
     "barrier-divergence",
     "out-of-bounds",

@@ -14,7 +14,6 @@ from tempfile import TemporaryFile
 
 from clkit._folders import python_path
 from clkit.course.exercises import check
-from clkit.runtime.devices.selection import current_device, use
 
 Answer = tuple[str, str]  # an exercise's name, and OpenCL C
 
@@ -46,7 +45,7 @@ def _run(answers: Sequence[Answer], seconds: float) -> list[str]:
         assert process.stdin is not None
         try:
             with suppress(OSError, subprocess.TimeoutExpired):
-                pickle.dump((current_device(), answers), process.stdin)
+                pickle.dump(answers, process.stdin)
                 process.stdin.flush()
                 process.wait(seconds)
         finally:
@@ -62,10 +61,9 @@ def _run(answers: Sequence[Answer], seconds: float) -> list[str]:
 def serve() -> None:
     """The other side: print a reason for each answer, and stop when standard input closes."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    device, answers = pickle.load(sys.stdin.buffer)
+    answers = pickle.load(sys.stdin.buffer)
     with suppress(KeyboardInterrupt):
         threading.Thread(target=_stop_when_dismissed, daemon=True).start()
-        use(device)
         for name, answer in answers:
             print(check(name, answer).reason, flush=True)
     signal.signal(signal.SIGINT, lambda *_: None)
@@ -73,6 +71,6 @@ def serve() -> None:
 
 def _stop_when_dismissed() -> None:
     os.read(sys.stdin.fileno(), 1)
-    _thread.interrupt_main()  # An orderly exit stops the kernels' workers, and waits for them.
+    _thread.interrupt_main()
     time.sleep(_GRACE_SECONDS)
     os._exit(1)

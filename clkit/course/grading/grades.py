@@ -14,7 +14,6 @@ from clkit.course.exercises.exercise import catalogue
 from clkit.course.grading.examiner import OUT_OF_TIME, Answer, examine
 from clkit.course.grading.submissions import Submission, find_submissions, read_submission
 from clkit.errors import ArgumentError
-from clkit.runtime.devices.selection import current_device
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,6 @@ def write_grades(
     if output.suffix.lower() == ".ipynb":
         raise ArgumentError(f"--output is {output}, a notebook. Name a CSV file for the grades.")
     found = find_submissions(paths)
-    current_device()  # With no device, stop here: everyone would seem to have failed.
 
     known: dict[Answer, str] = {}
     with _grades_file(output, overwrite) as file:

@@ -9,10 +9,10 @@ from typing import Literal
 import pyopencl as cl
 
 from clkit._display import format_bytes, html_table
-from clkit.errors import DeviceError
+from clkit.errors import DeviceError, Unsupported
 from clkit.runtime.devices.drivers import spreading_pocl_threads
 
-Kind = Literal["gpu", "cpu", "simulator"]
+Kind = Literal["gpu", "cpu", "simulator", "interpreter"]
 # Platform name, platform version, and place among that platform's devices.
 Address = tuple[str, str, int]
 NVIDIA = "NVIDIA CUDA"
@@ -64,6 +64,8 @@ class Device:
     @property
     def cl(self) -> "cl.Device":
         """The pyopencl device, for a context and arrays of your own."""
+        if self.kind == "interpreter":
+            raise DeviceError("The interpreter is no OpenCL driver, so pyopencl cannot use it.")
         try:
             return _installed()[self._address]
         except KeyError:
@@ -78,6 +80,43 @@ class Device:
     @property
     def _is_nvidia(self) -> bool:
         return self._address[0] == NVIDIA
+
+
+_INTERPRETED = (
+    "khr_fp16 khr_fp64 khr_byte_addressable_store khr_int64_base_atomics "
+    "khr_int64_extended_atomics khr_global_int32_base_atomics khr_global_int32_extended_atomics "
+    "khr_local_int32_base_atomics khr_local_int32_extended_atomics khr_subgroups intel_subgroups "
+    "intel_subgroups_char intel_subgroups_short intel_subgroups_long intel_required_subgroup_size"
+)
+# Its limits are the same on every machine.
+INTERPRETER = Device(
+    name="interpreter",
+    runtime="clkit",
+    kind="interpreter",
+    compute_units=1,
+    vector_width=1,
+    max_work_group_size=4096,
+    max_work_item_sizes=(4096, 4096, 4096),
+    local_memory=2**19,
+    global_memory=2**32,
+    max_buffer=2**30,
+    extensions=frozenset(f"cl_{name}" for name in _INTERPRETED.split()),
+    _address=("clkit", "", 0),
+)
+
+
+class Untimed(Unsupported):
+    """A timing was asked of the interpreter."""
+
+
+def with_timings(device: Device) -> Device:
+    """The device, if it has timings."""
+    if device.kind == "interpreter":
+        raise Untimed(
+            "The interpreter has no speed to measure. clkit.trace(plan) counts bytes, sectors and "
+            "arithmetic. For timings, use a real device: `clkit setup` looks for one."
+        )
+    return device
 
 
 @cache

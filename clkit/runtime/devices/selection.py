@@ -9,7 +9,8 @@ import secrets
 import shutil
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from tempfile import TemporaryDirectory
 
@@ -26,7 +27,7 @@ from clkit.runtime.devices.caches import (
     retried,
     unwritable_cache,
 )
-from clkit.runtime.devices.device import Device, describe, listed_devices
+from clkit.runtime.devices.device import INTERPRETER, Device, describe, listed_devices
 from clkit.runtime.plan import Buffer, Launch, Plan
 from clkit.runtime.worker.parent import Worker
 from clkit.source.library import builtin_source
@@ -60,11 +61,22 @@ def devices() -> DeviceList:
 def use(device: "str | Device | cl.Device | None" = None) -> Device:
     """Choose the device for all that follows: "gpu", "cpu", part of a name, or a device.
 
-    With no argument, go back to the default: CLKIT_DEVICE, or else the best device that works.
+    "interpreter" runs kernels with no driver, and has no timings. With no argument, go back to the
+    default: CLKIT_DEVICE, or else the best device that works, or else the interpreter.
     """
     global _chosen
     _chosen = _default() if device is None else resolve(device)
     return _chosen
+
+
+@contextmanager
+def using(device: Device) -> Iterator[None]:
+    global _chosen
+    before, _chosen = _chosen, device
+    try:
+        yield
+    finally:
+        _chosen = before
 
 
 def current_device() -> Device:
@@ -85,6 +97,8 @@ def resolve(device: "str | Device | cl.Device | None") -> Device:
             f"device is {device!r}. Pass 'gpu', 'cpu', part of a name, or one of clkit.devices()."
         )
     wanted = device.strip().casefold()
+    if wanted in ("interpreter", str(INTERPRETER)):
+        return INTERPRETER
     listed = listed_devices()
     if wanted in ("gpu", "cpu", "simulator"):
         matches = [d for d in listed if d.kind == wanted]
@@ -126,7 +140,16 @@ def _default() -> Device:
             return resolve(wanted)
         except DeviceError as error:
             raise DeviceError(f"CLKIT_DEVICE is set to {wanted!r}. {error}") from None
-    device = _first_working(listed_devices(), "OpenCL")
+    try:
+        device = _first_working(listed_devices(), "OpenCL")
+    except DeviceError as error:
+        warnings.warn(
+            "Kernels will run on clkit's interpreter. Results and traces are right, but it is slow "
+            f"and has no timings. {error}",
+            DeviceWarning,
+            stacklevel=2,
+        )
+        return INTERPRETER
     if device.kind == "simulator":
         reasons = "".join(f"\n  {d}: {_fault(d)}" for d in listed_devices() if d != device)
         warnings.warn(

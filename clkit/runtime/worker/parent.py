@@ -185,7 +185,9 @@ class Worker:
         if status == TIMED_OUT:
             return KernelTimeout(
                 f"{name} was stopped after {arguments[0]:g} s. Look for a loop that never ends or "
-                "a barrier that some work-items miss; if it is only slow, pass a larger timeout."
+                "a barrier that some work-items miss; if it is only slow, pass a larger timeout. "
+                "clkit.trace(plan) names the loop or the barrier. If that finishes and finds "
+                "nothing, the driver may be at fault."
             )
         how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
         if -status in _FROM_OUTSIDE and not end.was_killed:

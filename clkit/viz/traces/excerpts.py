@@ -8,10 +8,11 @@ from itertools import pairwise
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
 from pygments.lexers import CLexer
 from pygments.token import Token
 
-from clkit.tracing import Finding, LineTraffic, Trace, Traffic
+from clkit.tracing import Finding, LineActivity, LineTraffic, Trace, Traffic
 from clkit.viz import style
 
 __all__: list[str] = []
@@ -60,17 +61,22 @@ class Excerpt(NamedTuple):
 
 def excerpts(trace: Trace, traffic: Traffic, only: int | None = None) -> Iterator[Excerpt]:
     """One for each file in which a launch has traffic or findings."""
-    for number, launch in enumerate(trace.plan.launches):
+    activity = trace.activity(warp_width=traffic.warp_width)
+    for stage in (log.stage for log in trace._logs):
+        number, launch = stage.number, stage.launch
         if only not in (None, number):
             continue
         ours = [row for row in traffic if row.launch == number]
         findings = [finding for finding in trace.findings if finding.launch == number]
         margins = _margins(ours)
         files = dict.fromkeys([*(f.file for f in findings), *(file for file, _ in margins)])
+        for line in activity:
+            if line.launch == number and (note := _activity(line)):
+                margins[line.file, line.line].append(note)
         for file in sorted(files, key=lambda file: file != launch.source.name):
             written = {
                 line.number: line.written
-                for line in launch._program.lines[::-1]
+                for line in stage.call.kernel.program.lines[::-1]
                 if line.file == file and line.written
             }
             lines = _coloured("\n".join(written.get(n + 1, "") for n in range(max(written))))
@@ -98,6 +104,22 @@ def _margins(traffic: list[LineTraffic]) -> dict[tuple[str, int], list[Note]]:
         more = f" and {len(others)} more" if others else ""
         margins[caller].append(Note(f"{access}: see {place}{first.line}{more}"))
     return margins
+
+
+def _activity(line: LineActivity) -> Note | None:
+    facts = [f"{line._share} of lanes active"] * (line.share < 1)
+    facts += [f"{line.flops:,} FLOP"] * (line.flops > 0)
+    return Note(", ".join(facts), line.share <= 1 / WASTEFUL) if facts else None
+
+
+def attendance(finding: Finding) -> list[str]:
+    """Who of a group reached a divergent barrier, as rows of marks. Empty if it is not one."""
+    if finding.arrived is None or len(finding.arrived) == len(finding.items):
+        return []
+    marks = "".join(np.where(np.isin(finding.items, finding.arrived), "●", "○"))
+    width = 32 if len(marks) <= 256 else 64
+    key = "the group's work-items: ● reaches it, ○ does not"
+    return [*(marks[n : n + width] for n in range(0, len(marks), width)), key]
 
 
 def _abridged(rows: list[Row]) -> list[Row]:

@@ -13,7 +13,7 @@ from clkit.errors import Unsupported
 from clkit.tracing import Trace, Traffic
 from clkit.viz import style
 from clkit.viz.lettering import GLYPH_WIDTH, stamp
-from clkit.viz.traces.excerpts import ALERT, WARNING, Row, excerpts
+from clkit.viz.traces.excerpts import ALERT, WARNING, Row, attendance, excerpts
 from clkit.viz.traces.sheet import MARGIN, Sheet, clipped, tint
 
 __all__ = ["plot_listing"]
@@ -46,6 +46,9 @@ def plot_listing(trace: Trace, traffic: Traffic, launch: int | None = None) -> F
             _Line([(0, clipped(excerpt.title, MAX_COLUMNS), style.MUTED)])
         ]
         lines += [line for row in excerpt.rows for line in _lines(row, margin)]
+    lines += [_Line([])] * bool(trace._nan_story)
+    for text in trace._nan_story.splitlines():
+        lines += [_Line([(0, part, WARNING)]) for part in textwrap.wrap(text, MAX_COLUMNS)]
     if len(lines) > MAX_LINES:
         raise Unsupported(
             f"This listing has {len(lines):,} lines, and a figure takes {MAX_LINES}. Draw one "
@@ -92,3 +95,5 @@ def _lines(row: Row, margin: int) -> Iterator[_Line]:
         ):
             for part in textwrap.wrap(text, MAX_COLUMNS):
                 yield _Line([(NUMBER_COLUMNS, part, color)], _FAULTY)
+        for marks in attendance(finding):
+            yield _Line([(NUMBER_COLUMNS, marks, style.BLUE)], _FAULTY)

@@ -7,10 +7,11 @@ the page's own text colour, to suit light and dark themes alike.
 import re
 from html import escape
 
+from clkit._display import html_table
 from clkit._drawing import draws
-from clkit.tracing import Finding, Trace, Traffic
+from clkit.tracing import Finding, Stepper, Trace, Traffic
 from clkit.viz import style
-from clkit.viz.traces.excerpts import ALERT, WARNING, Note, Row, excerpts
+from clkit.viz.traces.excerpts import ALERT, WARNING, Note, Row, attendance, excerpts
 
 __all__ = ["listing_html"]
 
@@ -32,11 +33,32 @@ def listing_html(trace: Trace, traffic: Traffic) -> str:
         parts.append(_div("".join(map(_row, excerpt.rows)), f"{_CODE};margin:2px 0 10px"))
     if trace._logs:
         parts.append(_div(escape(traffic._label), f"{_ink(style.MUTED)};font-size:12px"))
-        coverage = f'<pre style="{_VERBATIM}">{escape(repr(trace.coverage))}</pre>'
-        parts.append(_div(coverage, f"{_CODE};margin-top:8px"))
+        texts = (
+            (trace._nan_story, _ink(WARNING)),
+            (trace._printed_start, ""),
+            (repr(trace.coverage), ""),
+        )
+        parts += [_verbatim(text, look) for text, look in texts if text]
+    return _page(parts)
+
+
+@draws(Stepper, "html")
+def stepper_html(stepper: Stepper) -> str:
+    parts = [_verbatim(stepper._headline(), "font-weight:bold")]
+    for mark, number, text in stepper._listing():
+        line = f'<pre style="{_VERBATIM}">{escape(f"{mark:2}{number:4} | {text}")}</pre>'
+        parts.append(_div(line, f"{_CODE};background:{_BUSY if mark else 'none'}"))
+    return _page(parts + [html_table(*table) for table in stepper._tables()])
+
+
+def _page(parts: list[str]) -> str:
     # The classes keep MathJax from reading a user's dollar signs as mathematics.
     page = f"{_PROSE};padding:6px 0;max-width:1100px"
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{page}">{"".join(parts)}</div>'
+
+
+def _verbatim(text: str, look: str) -> str:
+    return _div(f'<pre style="{_VERBATIM}">{escape(text)}</pre>', f"{_CODE};margin-top:8px;{look}")
 
 
 def _row(row: Row) -> str:
@@ -64,7 +86,8 @@ def _finding(finding: Finding) -> str:
     message = re.sub("`(.*?)`", rf'<span style="{_CODE}">\1</span>', escape(finding.message))
     kind = f'<b style="{_ink(ALERT)}">{finding.kind}</b>'
     look = f"{_PROSE};padding:4px 10px 6px 40px;border-left:3px solid {ALERT};background:{_FAULTY}"
-    return _div(f"{kind}: {message}<br><i>{escape(finding.cause)}</i>", look)
+    marks = "".join(_div(escape(row), f"{_CODE};{_ink(style.BLUE)}") for row in attendance(finding))
+    return _div(f"{kind}: {message}<br><i>{escape(finding.cause)}</i>{marks}", look)
 
 
 def _ink(color: str) -> str:

@@ -13,7 +13,7 @@ from clkit._rounding import ceil_div
 from clkit.tracing import WarpStep, WarpView
 from clkit.tracing.findings import counted
 from clkit.tracing.log import spread
-from clkit.tracing.requests import BANK_BYTES, SECTOR_BYTES
+from clkit.tracing.requests import BANK_BYTES, SECTOR_BYTES, bank_phases
 from clkit.viz import style
 from clkit.viz.traces.sheet import MARGIN, Sheet, tint
 
@@ -88,17 +88,19 @@ def _sectors(lanes: Axes, strip: Axes, step: WarpStep) -> list[tuple[Any, str]]:
 def _banks(lanes: Axes, strip: Axes, step: WarpStep, banks: int) -> list[tuple[Any, str]]:
     first, last = step.offsets // BANK_BYTES, (step.offsets + step.sizes - 1) // BANK_BYTES
     owners, words = spread(step.lanes, first, last - first + 1)
-    # Each bank serves its distinct words one after another; lanes that want the same one share it.
-    distinct, which = np.unique(words, return_inverse=True)
-    order = np.argsort(distinct % banks, kind="stable")
-    sorted_banks = distinct[order] % banks
+    phases = np.repeat(bank_phases(step.lanes, step.sizes, banks), last - first + 1)
+    # In each phase, a bank serves its distinct words one after another. Lanes share a word.
+    (phase, distinct), which = np.unique([phases, words], axis=1, return_inverse=True)
+    order = np.argsort(queues := phase * banks + distinct % banks, kind="stable")
     turn = np.empty(len(distinct), int)
-    turn[order] = np.arange(len(distinct)) - np.searchsorted(sorted_banks, sorted_banks)
-    needed = ceil_div(len(distinct), banks)
-    colors = np.where(turn < needed, style.BLUE, style.RED)
+    turn[order] = np.arange(len(distinct)) - np.searchsorted(queues[order], queues[order])
+    colors = np.where(turn < ceil_div(np.bincount(phase), banks)[phase], style.BLUE, style.RED)
+    lengths = np.zeros(phase.max() + 1, int)
+    np.maximum.at(lengths, phase, turn + 1)
+    turn += (np.cumsum(lengths) - lengths)[phase]
 
     _stripes(lanes, np.arange(banks))
-    _boxes(lanes, words % banks + 0.06, owners + 0.06, 0.88, 0.88, colors[which])
+    _boxes(lanes, words % banks + 0.06, owners + 0.06, 0.88, 0.88, colors[which.ravel()])
     gap = 0.1 * (turn.max() < 16)
     _boxes(strip, distinct % banks + 0.06, turn, 0.88, 1 - gap, colors)
     passes = int(turn.max()) + 1

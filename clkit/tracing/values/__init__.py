@@ -1,0 +1,1 @@
+"""Questions about values. A trace keeps none, so the work-groups concerned are run again."""
