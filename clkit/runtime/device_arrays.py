@@ -16,6 +16,7 @@ from clkit.runtime.builder import Builder
 from clkit.runtime.devices.device import describe, refuse_inherited_drivers
 from clkit.runtime.executor import Executor
 from clkit.runtime.plan import Buffer, Plan
+from clkit.runtime.worker.parent import rehearse
 
 if TYPE_CHECKING:
     from pyopencl.array import Array
@@ -101,7 +102,9 @@ def bind(plan: Plan, queue: "cl.CommandQueue", arrays: Mapping[str, "Array"]) ->
         builder.rearrange(*copy)
 
     executor = Executor(describe(queue.device), queue)
-    executor.load(builder.plan(plan.name), bound)
+    whole = builder.plan(plan.name, timeout=plan.timeout)
+    rehearse(whole, executor.device)
+    executor.load(whole, bound)
     return executor
 
 

@@ -14,7 +14,6 @@ from clkit.errors import ArgumentError, BuildError, MissingArgument
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
-from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device, describe
 from clkit.runtime.devices.selection import current_device, resolve
 from clkit.runtime.executor import Run
@@ -120,15 +119,15 @@ class Kernel:
         binding = _bound(call, on_device)
         plan = self._plan(binding, device, call, timeout)
 
-        def once() -> tuple[Run, dict[str, Any]]:
-            if on_device:
-                arrays = {name: a for name, a in binding.targets.items() if is_device_array(a)}
-                with closing(bind(plan, queue, arrays)) as bound:
-                    return bound.run(), {n: bound.read(n) for n in binding.targets.keys() - arrays}
+        if on_device:
+            arrays = {name: a for name, a in binding.targets.items() if is_device_array(a)}
+            with closing(bind(plan, queue, arrays)) as executor:
+                run = executor.run()
+                memory = {name: executor.read(name) for name in binding.targets.keys() - arrays}
+        else:
             with plan.load(isolated=isolated) as loaded:
-                return loaded.run(), {n: loaded.read(n, packed=True) for n in binding.targets}
-
-        run, memory = retried(once)
+                run = loaded.run()
+                memory = {name: loaded.read(name, packed=True) for name in binding.targets}
         binding.write_back(memory)
         return replace(run, label=label(self._features(plan.launches[0].source)))
 

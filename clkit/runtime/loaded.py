@@ -23,7 +23,6 @@ from clkit.errors import (
 )
 from clkit.runtime.arguments import as_value, check_edited_launch
 from clkit.runtime.device_arrays import to_host
-from clkit.runtime.devices.caches import damaged_files
 from clkit.runtime.devices.device import (
     FORK_ADVICE,
     Device,
@@ -35,7 +34,7 @@ from clkit.runtime.handover import refuse_lone_sub_groups
 from clkit.runtime.interpreter_device import Interpreted
 from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
-from clkit.runtime.worker.parent import Worker, borrow_worker
+from clkit.runtime.worker.parent import Worker, borrow_worker, rehearse
 from clkit.source.signatures import Parameter
 
 Runner = Executor | Worker | Interpreted
@@ -68,6 +67,7 @@ class Loaded:
         else:
             if plan.launches:
                 refuse_lone_sub_groups(plan, device)
+            rehearse(plan, device)
             runner = borrow_worker(device, _environment) if isolated else Executor(device)
         self._runner: Runner | None = runner
         try:
@@ -194,8 +194,8 @@ class Loaded:
 
 
 def is_safe_here(device: Device) -> bool:
-    """Whether a built-in kernel can run in this process. drivers.py and caches.py say why not."""
-    return device.kind in ("cpu", "gpu") and not (may_have_inherited_drivers() or damaged_files())
+    """Whether a built-in kernel can run in this process. drivers.py says why not."""
+    return device.kind in ("cpu", "gpu") and not may_have_inherited_drivers()
 
 
 def checked_timeout(timeout: object) -> float | None:

@@ -14,7 +14,6 @@ from clkit._arguments import ByName
 from clkit._display import format_bytes, format_shape, html_table, text_table
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
-from clkit.runtime.devices.caches import retried
 from clkit.runtime.devices.device import Device
 from clkit.source.lexing import blank_comments
 from clkit.source.signatures import Parameter
@@ -269,13 +268,9 @@ class Plan:
 
     def run(self, device: Any = None, *, isolated: bool | None = None) -> Any:
         """Load, run once, and return the result."""
-
-        def once() -> Any:
-            with self.load(device, isolated=isolated) as loaded:
-                loaded.run()
-                return loaded.result()
-
-        return retried(once)
+        with self.load(device, isolated=isolated) as loaded:
+            loaded.run()
+            return loaded.result()
 
     def _tables(self) -> list[tuple[list[str], list[list[object]]]]:
         buffers: list[list[object]] = [

@@ -85,6 +85,25 @@ assert clkit.ops.matmul([[2]], [[3]], variant="naive") == 6
     assert all(path.stat().st_size > size // 2 for path, size in sizes.items())
 
 
+@pytest.mark.quick(1)
+@pytest.mark.parametrize(
+    "use",
+    [
+        "clkit.measure(clkit.ops.matmul.plan(one, one, variant='naive'))",
+        "import pyopencl as cl, pyopencl.array as device_array\n"
+        "queue = cl.CommandQueue(cl.Context([clkit.current_device().cl]))\n"
+        "clkit.ops.matmul(device_array.to_device(queue, one), one, variant='naive')",
+    ],
+    ids=["measure", "pyopencl arrays"],
+)
+def test_a_truncated_library_cannot_bring_this_process_down(tmp_path, use):
+    code = f"one = floats([1])\n{use}"
+    finish(start(code, POCL_CACHE_DIR=tmp_path))
+    for path in tmp_path.rglob("*.so"):
+        os.truncate(path, path.stat().st_size // 2)
+    finish(start(code, POCL_CACHE_DIR=tmp_path))
+
+
 def test_only_damaged_files_are_removed(tmp_path, monkeypatch, device):
     if not device._is_pocl or sys.platform != "linux":
         pytest.skip("It needs files that PoCL has cached on Linux")

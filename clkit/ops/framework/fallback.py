@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from clkit.checking import check
 from clkit.errors import ArgumentError, BuildError, DeviceError, Error, KernelCrash
+from clkit.runtime.devices.caches import damaged_files
 from clkit.runtime.devices.device import Device
 from clkit.runtime.limits import launchable
 from clkit.runtime.loaded import is_safe_here
@@ -19,7 +20,7 @@ def obstacle(plan: Plan) -> str | None:
     device = plan.device
     kernels = device, *((launch._program, launch.local_size) for launch in plan.launches)
     try:
-        if device.kind == "cpu" and is_safe_here(device):
+        if device.kind == "cpu" and is_safe_here(device) and not damaged_files():
             for launch in plan.launches:
                 launchable(device, queue_for(device), launch)
         elif device.kind == "gpu" and kernels not in _launched:

@@ -11,7 +11,7 @@ import threading
 import time
 import weakref
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import IO, Any, NamedTuple
 
@@ -27,7 +27,7 @@ from clkit.errors import (
     LaunchRefused,
     WorkerLost,
 )
-from clkit.runtime.devices.caches import CacheRepaired, repair
+from clkit.runtime.devices.caches import CacheRepaired, damaged_files, repair
 from clkit.runtime.devices.device import Device
 from clkit.runtime.devices.drivers import simulator_alone
 from clkit.runtime.executor import Run
@@ -261,3 +261,11 @@ def borrow_worker(device: Device, environment: Mapping[str, str] | None = None) 
                 _idle.remove(worker)
                 return worker
     return Worker(device, environment)
+
+
+def rehearse(plan: Plan, device: Device) -> None:
+    """While a cache holds damaged files, try the plan where a failure only gets them removed."""
+    if damaged_files():
+        with suppress(Error), closing(borrow_worker(device)) as worker:
+            worker.load(plan)
+            worker.run(plan.timeout)
