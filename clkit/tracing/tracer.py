@@ -54,7 +54,7 @@ def trace(
     `launch` traces only that launch, given by its place in the plan or its kernel's name.
     `unwritten` names arrays, such as a kernel's output, whose contents count as garbage at first.
     A trace stops with an error once it passes `limit` accesses, or `timeout` seconds, which is by
-    default three times the plan's.
+    default three times the plan's, and no limit for a plan of clkit's own kernels.
     """
     allowance = allowance_for("trace", plan)
     allowance.seconds = checked_timeout(timeout) or allowance.seconds
@@ -99,6 +99,8 @@ def allowance_for(caller: str, plan: Plan) -> Allowance:
             "or op.plan(...)."
         )
     timeout = checked_timeout(plan.timeout)
+    if all(launch.builtin for launch in plan.launches):  # It ends, however long that takes.
+        timeout = None
     return Allowance(timeout and handover.SLOWDOWN * timeout)
 
 

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -135,3 +137,11 @@ def test_bad_arguments_are_named(keywords, words):
 def test_a_kernel_is_not_a_plan():
     with pytest.raises(clkit.ArgumentError, match=r"not a Kernel.*kernel\.plan"):
         clkit.trace(looping())
+
+
+def test_only_an_explicit_time_limit_stops_a_trace_of_builtin_kernels():
+    square = np.ones((32, 32), np.float32)
+    plan = replace(clkit.ops.matmul.plan(square, square, variant="naive"), timeout=1e-9)
+    assert clkit.trace(plan).findings == []
+    with pytest.raises(clkit.KernelTimeout):
+        clkit.trace(plan, timeout=1e-9)
