@@ -1,6 +1,7 @@
 # Each target does its own set-up, in .venv. To choose the interpreter: make lab PYTHON=python3.13
 PYTHON ?= python3
-WORKERS ?= 2
+# One more than two cores need, since a test often waits for another process.
+WORKERS ?= 3
 VENV = .venv/bin/python
 POCL = .venv/pocl-7.1
 # loadfile keeps a notebook's cells, and a module's built kernels, in one process.

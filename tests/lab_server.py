@@ -25,7 +25,8 @@ def running_lab(command, home):
     with subprocess.Popen([*command, *options], env=environment, cwd=home) as process:
         try:
             deadline = time.monotonic() + 300
-            while not list(runtime.glob("jpserver-*-open.html")):
+            # Jupyter writes this file a moment before it listens.
+            while not (list(runtime.glob("jpserver-*-open.html")) and is_listening(port)):
                 assert process.poll() is None and time.monotonic() < deadline, "it did not start"
                 time.sleep(0.1)
             (server,) = list_running_servers(str(runtime))
@@ -33,6 +34,11 @@ def running_lab(command, home):
             yield server
         finally:
             process.terminate()
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def listed_files(server, token):

@@ -67,6 +67,7 @@ def test_a_variant_is_one_file_and_one_function(tmp_path, monkeypatch):
     assert (explored.ownership.item[0] == explored.ownership.item[1]).all()
 
 
+@pytest.mark.slow
 def test_an_operation_is_one_module_its_kernel_and_one_test_file(tmp_path):
     page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
     files = re.findall(r"`([\w/]+\.(?:py|cl))`:\n\n```\w+\n(.*?)```", page, re.DOTALL)

@@ -116,6 +116,7 @@ def test_a_plan_of_several_kernels_asks_which(shell):
     assert f"void {entry}(" in shell.rl_next_input
 
 
+@pytest.mark.quick(3)
 @pytest.mark.parametrize(
     ("cell", "message"),
     [

@@ -60,8 +60,8 @@ def test_every_recording_is_used():
     assert all(name.startswith(tuple(FAMILIES)) for name in names)
 
 
+@pytest.mark.quick(4)
 @recordings("conv1x1")
-@pytest.mark.quick(12)
 def test_conv1x1(name, variant):
     z, p = load(name)
     plan = ops.conv1x1.plan(z["input"], z["weights"], variant=variant)

@@ -50,6 +50,7 @@ def test_oclgrind_finds_nothing(simulator, op, variant):
         assert_close(plan, result)
 
 
+@pytest.mark.thorough
 def test_those_plans_reach_every_kernel_file(simulator):
     reached = {
         launch.source.name

@@ -16,6 +16,8 @@ from clkit.ops.gpu import half as gpu_half
 from clkit.ops.pooling import BLOCKED
 from clkit.runtime.devices.device import hides_avx512
 
+pytestmark = pytest.mark.thorough
+
 
 def stand_in(*shape):
     return np.broadcast_to(np.float32(0), shape)
@@ -30,7 +32,6 @@ def stand_in(*shape):
         ({"height": 8, "width": 8, "stride": 2, "activation": "relu6"}, "medium", 2),
     ],
 )
-@pytest.mark.quick(1)
 def test_half_convolution_on_tensor_cores_or_their_twin(device, sizes, block, launches):
     problem = Conv1x1(**ops.conv1x1.example(0, "float16", **sizes))
     plan = gpu_half.convolve(problem, device, block)
@@ -109,7 +110,6 @@ def test_streaming_stores(device, monkeypatch, op, dtype, sizes):
 
 
 @pytest.mark.parametrize("threads", [1, 5])
-@pytest.mark.quick(1)
 def test_bands_across_images_and_rows(device, threads):
     rng, machine = np.random.default_rng(threads), imitating(device, "cpu", compute_units=threads)
     for _ in range(25):
@@ -147,7 +147,6 @@ def test_winograd_takes_turns_when_scratch_memory_is_short(device, monkeypatch):
     ],
     ids=["winograd", "direct", "product"],
 )
-@pytest.mark.quick(1)
 def test_fewer_threads_work_when_scratch_memory_is_short(device, monkeypatch, op, sizes):
     arguments, machine = op.example(**sizes), imitating(device, "cpu", compute_units=8)
     roomy = op.plan(**arguments, device=machine)
@@ -195,7 +194,6 @@ def test_avx512_is_found_where_the_compiler_overlooks_it(width, target, hidden):
 
 
 @pytest.mark.parametrize("tile", [5, 6])
-@pytest.mark.quick(1)
 def test_wide_tiles_at_every_ragged_edge(device, tile):
     for width in range(6, 13):
         arguments = ops.conv2d.example(batch=1, filters=17, height=width + 1, width=width)
@@ -205,7 +203,6 @@ def test_wide_tiles_at_every_ragged_edge(device, tile):
 
 
 @pytest.mark.parametrize(("tile", "width"), [(2, 4), (4, 16), (5, 8)])
-@pytest.mark.quick(1)
 def test_winograd_on_the_phases_of_a_stride(device, tile, width):
     rng, machine = np.random.default_rng(tile), imitating(device, "cpu", vector_width=width)
     for _ in range(12):
@@ -270,7 +267,6 @@ def test_strips_across_images_with_ragged_ends(device, threads):
         (5, 1536, 8, 2e-5),
     ],
 )
-@pytest.mark.quick(1)
 def test_the_default_tile_keeps_the_error_small(window, channels, side, error):
     sizes = {"channels": channels, "filters": 8, "height": side, "width": side}
     arguments = ops.conv2d.example(batch=4, window=window, padding=window // 2, **sizes)
@@ -278,7 +274,6 @@ def test_the_default_tile_keeps_the_error_small(window, channels, side, error):
 
 
 @pytest.mark.parametrize(("channels", "side", "padding"), [(96, 5, 2), (256, 5, 2), (96, 1, 4)])
-@pytest.mark.quick(1)
 def test_positive_weights_keep_a_five_by_five_accurate(channels, side, padding):
     x = np.random.default_rng(0).standard_normal((32, channels, side, side), np.float32)
     plan = ops.conv2d.plan(x, np.ones((64, channels, 5, 5), np.float32), padding=padding)
@@ -299,7 +294,6 @@ def test_an_edit_that_leaves_a_thread_idle_is_right_on_every_run(device):
 
 @pytest.mark.filterwarnings("error::clkit.BuildWarning")
 @pytest.mark.parametrize("op", ops.ALL, ids=lambda op: op.name)
-@pytest.mark.quick(2)
 def test_editing_a_tuned_kernel_brings_no_warning(op):
     plan = op.plan(**op.example(0, op.dtypes[0]))
     for source in plan.sources.values():

@@ -38,6 +38,7 @@ def test_every_offered_option(op, variant, option, value):
     assert_right(op, arguments, variant=variant, **{option: value})
 
 
+@pytest.mark.quick(2)
 @pytest.mark.parametrize(("batches", "neurons"), list(product((8, 16, 32), (1, 2))))
 def test_shuffled_with_every_share_of_work(batches, neurons):
     share = {"batches_per_item": batches, "neurons_per_item": neurons}

@@ -64,6 +64,7 @@ def test_a_worker_that_answers_nonsense_is_stopped(device, monkeypatch):
         Worker(device).reset()
 
 
+@pytest.mark.slow
 def test_two_processes_share_the_caches_and_damaged_files_are_rebuilt(tmp_path, device):
     pocl = tmp_path / "pocl"
     where = {"XDG_CACHE_HOME": str(tmp_path), "POCL_CACHE_DIR": str(pocl)}

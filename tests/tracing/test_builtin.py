@@ -95,6 +95,7 @@ def assert_traces_cleanly(plan):
     np.testing.assert_array_equal(trace.result(), plan.run(device), plan.name, strict=True)
 
 
+@pytest.mark.quick(8)
 @pytest.mark.parametrize("file", FILES)
 def test_a_kernel_has_no_finding_and_the_same_result(file):
     assert file in plan_for_each_file(), "No plan here launches it: add to SIZES or other_plans."

@@ -1,8 +1,7 @@
 """The limit on a trace's size, and tracing only some work-groups or launches."""
 
-from functools import cache
-
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
