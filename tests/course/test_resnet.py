@@ -33,7 +33,9 @@ def seeded():
 def test_photographs_are_classified_as_onnxruntime_does(trained, name, label):
     images = resnet.prepare(photograph(name))
     (judge,) = peers.onnxruntime(lambda _: onnx_graph(trained, 1, onnx), {"images": images})
-    np.testing.assert_allclose(trained(images), judge.start().result(...), rtol=0, atol=1e-3)
+    want = judge.start().result(...)
+    assert want.base.flags.owndata, "The session that held its memory is gone."
+    np.testing.assert_allclose(trained(images), want, rtol=0, atol=1e-3)
     best, second = trained.classify(photograph(name), top=2)
     assert best.label == label
     assert 1 > best.probability > 0.5 > second.probability > 0

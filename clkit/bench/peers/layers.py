@@ -81,7 +81,10 @@ def onnxruntime(graph: Callable[[Any], Any], inputs: Arrays) -> list[Peer]:
             binding.bind_cpu_input(name, array)
         value = onnxruntime.OrtValue.ortvalue_from_numpy(output)
         binding.bind_ortvalue_output(session.get_outputs()[0].name, value)
-        return on_host_clock(lambda: session.run_with_iobinding(binding), lambda _: value.numpy())
+        # numpy() is a view that does not keep its memory alive.
+        return on_host_clock(
+            lambda: session.run_with_iobinding(binding), lambda _: value.numpy().copy()
+        )
 
     return [Peer("onnxruntime", "onnxruntime", start)]
 
