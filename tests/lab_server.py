@@ -12,12 +12,13 @@ from jupyter_server.serverapp import list_running_servers
 
 
 @contextmanager
-def running_lab(command, home):
+def running_lab(command, home, **variables):
     """The server's description, for a user whose home is `home`."""
     home.mkdir(exist_ok=True)
     runtime = home / "runtime"
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("JUPYTER", "PYTHONPATH"))}
     environment = inherited | {"HOME": str(home), "JUPYTER_RUNTIME_DIR": str(runtime)}
+    environment |= {name: str(value) for name, value in variables.items()}
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     # The usual extension manager searches the internet.
