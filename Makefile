@@ -11,7 +11,7 @@ NOTEBOOKS = notebooks --nbval-current-env --nbval-sanitize-with notebooks/saniti
 # Every worker imports clkit afresh, which without cached bytecode takes twice as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test test-all test-slow test-pocl7 lint
+.PHONY: lab test test-all test-slow test-pocl7 lint frontend lint-frontend
 .NOTPARALLEL:
 
 # To pass options to JupyterLab: make lab OPTIONS="--no-browser --port 9000"
@@ -37,6 +37,18 @@ lint: .venv/with-test
 	$(VENV) -m ruff format --check
 	$(VENV) -m mypy
 	.venv/bin/lint-imports
+
+# The front end's bundles are committed, so only these two targets need Node.
+frontend: frontend/node_modules
+	cd frontend && npm run --silent build
+
+lint-frontend: frontend
+	cd frontend && npm run --silent lint
+	@git diff --quiet -- clkit || { echo "Commit what 'make frontend' built."; exit 1; }
+
+frontend/node_modules: frontend/package.json
+	cd frontend && npm install --no-audit --no-fund
+	touch $@
 
 .venv/with-lab: EXTRAS = peers,resnet
 .venv/with-test: EXTRAS = test

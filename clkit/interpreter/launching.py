@@ -43,6 +43,7 @@ class Compiled:
     required_size: Size | None
     sub_group_size: int
     guesses_sub_group_size: bool  # and it matters
+    extents: dict[int, int]  # the first and the last line of every function in the program
 
     @property
     def parameters(self) -> list[Variable]:
@@ -107,7 +108,7 @@ def compile_kernel(
     declared = unit.attribute(name, "intel_reqd_sub_group_size")
     (lanes,) = declared or (fitting if fitting in (16, 32) else DEFAULT_SUB_GROUP_SIZE,)
     is_guess = not declared and compiler.has_sub_groups
-    return Compiled(program, name, compiler, required, lanes, is_guess)
+    return Compiled(program, name, compiler, required, lanes, is_guess, unit.extents)
 
 
 class Execution:

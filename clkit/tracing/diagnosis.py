@@ -11,6 +11,7 @@ from clkit.interpreter.stops import Divergence
 from clkit.tracing.findings import (
     Finding,
     Kind,
+    Party,
     called_from,
     counted,
     element_at,
@@ -57,6 +58,7 @@ def _finding_at(
     offset: int,
     message: str,
     cause: str,
+    rivals: tuple[int, ...] = (),
     **more: Any,
 ) -> Finding:
     """A finding about accesses, whose message tells of the first of them and of byte `offset`."""
@@ -68,7 +70,13 @@ def _finding_at(
     message += called_from(log, site.node, table.caller[rows[0]])
     if region is not NOWHERE:
         more |= {"buffer": region.name, "element": element_at(region, offset)}
+    more["_parties"] = tuple(_party(table, row, offset) for row in (rows[0], *rivals))
     return finding(log, kind, site.node, slot[np.append(True, ~repeats)], message, cause, **more)
+
+
+def _party(table: Accesses, row: int, offset: int) -> Party:
+    item, line = int(table.grid.item(table.slot[row])), table.log.lines[table.site[row]]
+    return Party(item, line, bool(table.write[row]), int(table.region[row]), int(offset))
 
 
 def _actor(table: Accesses, row: int, *, group: bool = False) -> tuple[str, str, str]:
@@ -271,7 +279,7 @@ def _race(table: Accesses, rows: np.ndarray, others: np.ndarray, offset: int) ->
         f"it{too}{where}. {gap}"
     )
     pattern = _pattern(table, rows, others)
-    more = {"other_line": log.lines[rival].number, "pattern": pattern}
+    more: Any = {"other_line": log.lines[rival].number, "pattern": pattern, "rivals": (other,)}
     return _finding_at(
         table, "race", rows, offset, message, _PATTERNS.get(str(pattern), cause), **more
     )

@@ -1,7 +1,7 @@
 """A finding, and the words for the places and the work-items in one."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,16 @@ from clkit.tracing.log import Log
 from clkit.tracing.stages import Region
 
 Kind = Literal["out-of-bounds", "race", "uninitialised", "misaligned", "barrier-divergence"]
+
+
+class Party(NamedTuple):
+    """An access that a finding's message tells of, and the byte of the region that it is about."""
+
+    item: int
+    line: Line
+    write: bool
+    region: int
+    offset: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +52,12 @@ class Finding:
     pattern: Literal["same-value", "compare-and-swap"] | None = field(default=None, kw_only=True)
     arrived: np.ndarray | None = field(default=None, kw_only=True)
     _written: str = field(default="", kw_only=True)
+    _parties: tuple[Party, ...] = field(default=(), kw_only=True)
+
+    @property
+    def _first_items(self) -> list[int]:
+        """The work-items that the message tells of."""
+        return [party.item for party in self._parties] or self.items[:1].tolist()
 
     def __repr__(self) -> str:
         quoted = f"{self.line:5} | {self._written.strip()}"

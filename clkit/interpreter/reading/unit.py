@@ -60,6 +60,9 @@ class Unit:
         ]
         headings = {one.spelling: cursors.heading(one) for one in self._definitions}
         self.kernels = {n: h for n, h in headings.items() if re.search(r"\b(?:__)?kernel\b", h)}
+        self.extents = {
+            f.extent.start.line: f.extent.end.line for f in self._definitions
+        }  # each function's first line, and its last
         self._log, self._is_sound = list[str](), True
         for problem in unit.diagnostics:
             self._judge(problem)

@@ -49,10 +49,11 @@ class Replays:
         self._depend = lru_cache(maxsize=None)(_groups_depend)
         self._writers = lru_cache(maxsize=8)(_writers)
 
-    def of(self, log: Log, places: np.ndarray) -> Replay:
+    def of(self, log: Log, places: np.ndarray, statements: int = MAX_STATEMENTS) -> Replay:
         """At least these of the log's work-groups. If groups pass values to each other, all."""
         every = range(len(log.grid.traced))
-        return self._run(log, tuple(every if self._depend(log) else np.unique(places).tolist()))
+        chosen = tuple(every if self._depend(log) else np.unique(places).tolist())
+        return self._run(log, chosen, statements)
 
     def writers(self, log: Log, buffer: str) -> np.ndarray:
         """For each place of a buffer, the first and the last work-group to write it, or -1."""
@@ -82,13 +83,13 @@ def _groups_depend(log: Log) -> bool:
     return False
 
 
-def _replay(log: Log, places: tuple[int, ...]) -> Replay:
+def _replay(log: Log, places: tuple[int, ...], most: int) -> Replay:
     chosen, size = np.array(places), log.grid.group_size
     statements = 0
     runs_here = lru_cache(None)(lambda lanes: np.isin(log.slots(lanes) // size, chosen).any())
     for (_, lanes), times in log.record.statements.items():
         statements += times if runs_here(lanes) else 0
-    if statements > MAX_STATEMENTS:
+    if statements > most:
         raise _too_long(log, f"{statements:,} statements")
     flow, record = Flow(), Record(MAX_FAULTS, faults_only=True)
     execution = Execution(
