@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Figure
 else:
     Figure = "Figure"
+Viewer = Any  # clkit.viz.Viewer, which the layers below it cannot name
 
 Painter = TypeVar("Painter", bound=Callable[..., Any])
 

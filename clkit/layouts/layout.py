@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clkit._arguments import as_array
-from clkit._display import format_shape, html_table
-from clkit._drawing import Figure, draw
+from clkit._display import format_shape
+from clkit._drawing import Figure, Viewer, draw
 from clkit.errors import ArgumentError
 from clkit.layouts import arguments, formulas, grammar, packing
 from clkit.layouts.digits import Digit, Margins, block_length, make_digits
@@ -204,15 +204,7 @@ class Layout:
         return f"Layout({self.name!r}, {self.shape}{margins})"
 
     def _repr_html_(self) -> str:
-        rows = [
-            (label, digit.extent, digit.stride)
-            for label, digit in zip(self.storage_axes, self._digits, strict=True)
-        ]
-        return html_table(
-            ("outermost first", "extent", "stride"),
-            rows,
-            caption=f"{self._summary()}. offset = {self.formula()}",
-        )
+        return self.view()._repr_html_()
 
     def _summary(self) -> str:
         padding = self.size - prod(self.shape)
@@ -232,3 +224,9 @@ class Layout:
         that sets each element's colour: by default the blocked axis, or else the channels.
         """
         return draw(self, highlight, color_by)
+
+    def view(
+        self, highlight: Sequence[int] | None = None, *, color_by: str | None = None
+    ) -> Viewer:
+        """The same, live and at any size: point at an element, or type its coordinates."""
+        return draw(self, highlight, color_by, view="viewer")

@@ -14,14 +14,18 @@ PathLike = str | os.PathLike[str]
 
 
 def save(path: PathLike, kind: str, version: int, contents: Mapping[str, Any]) -> Path:
-    """Write the whole file or none of it, so that an interrupt cannot spoil an earlier result."""
-    target = Path(path).expanduser()
     document = {"format": kind, "version": version, **contents}
     text = json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)
+    return write_text(path, text + "\n")
+
+
+def write_text(path: PathLike, text: str) -> Path:
+    """Write the whole file or none of it, so that an interrupt cannot spoil an earlier result."""
+    target = Path(path).expanduser()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with replacing(target) as partial:
-            partial.write_text(text + "\n", encoding="utf-8")
+            partial.write_text(text, encoding="utf-8")
     except OSError as error:
         raise ArgumentError(
             f"Cannot write {target}: {error.strerror}. Pick another path."

@@ -193,7 +193,7 @@ class Stepper:
         return "\n\n".join(["\n".join([self._headline(), *listing]), *tables])
 
     def _repr_html_(self) -> str:
-        return draw(self, view="html")
+        return draw(self, view="viewer")._repr_html_()
 
     # The record
 
@@ -256,6 +256,14 @@ class Stepper:
             scope = scope.outer
         return [v for v in reversed(found.values()) if v.space == "private" and v.name]
 
+    def _variables(self) -> list[Variable]:
+        """All that any statement so far could see."""
+        scopes, found = self._stage.call.kernel.compiler.scopes, dict[Variable, None]()
+        for scope in map(scopes.get, dict.fromkeys(m.node for m in self._journal.moments)):
+            while scope and scope.variable not in found:
+                found[scope.variable], scope = None, scope.outer
+        return [v for v in found if v.space == "private" and v.name]
+
     def _values(self, variable: Variable) -> tuple[np.ndarray, np.ndarray]:
         """A variable in each work-item, and which of its numbers have no value."""
         c_type, journal, count = variable.type, self._journal, len(self.items)
@@ -291,21 +299,21 @@ class Stepper:
         return handover.describe_loop(*where, stop.loop, endless=stop.reason == "endless")
 
     def _headline(self) -> str:
-        stage, stop = self._stage, self._execution.stop
+        stage = self._stage
         who = f"{stage.launch.entry}, group {stage.grid.group_name(0)}, step {self.position:,}"
         if self._line:
             count = f"{self.active.sum()} of {len(self.items)} work-items"
             return f"{who}: {count} are about to run line {self.line} of {self.file}."
+        return f"{who}: {self._ending()}"
+
+    def _ending(self) -> str:
+        stage, stop = self._stage, self._execution.stop
         if isinstance(stop, Divergence):
             return (
-                f"{who}: stuck. Its work-items disagree about `{stop.node.text}` on line "
+                f"stuck. Its work-items disagree about `{stop.node.text}` on line "
                 f"{stage.line(stop.node).number}; {stop.came.sum()} of {len(self.items)} reach it."
             )
-        return (
-            f"{who}: stopped.\n{self._describe(stop)}"
-            if isinstance(stop, Overrun)
-            else f"{who}: finished."
-        )
+        return f"stopped.\n{self._describe(stop)}" if isinstance(stop, Overrun) else "finished."
 
     def _listing(self) -> list[tuple[str, int, str]]:
         here, program = self._line, self._stage.call.kernel.program

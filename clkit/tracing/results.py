@@ -1,18 +1,23 @@
 """A trace: what a plan's kernels did to memory, and the ways to look at it."""
 
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from clkit._arguments import whole
-from clkit._drawing import Figure, draw
+from clkit._arguments import one_of, whole
+from clkit._drawing import Figure, Viewer, draw
 from clkit.errors import ArgumentError, Error, Unsupported
 from clkit.runtime.plan import Buffer, Plan
+from clkit.runtime.storage import PathLike
 from clkit.tracing.accesses import tabulate
 from clkit.tracing.activity import Activity, measure_activity
 from clkit.tracing.coverage import Coverage, measure_coverage
 from clkit.tracing.findings import Finding, counted
+from clkit.tracing.focus import Focus
 from clkit.tracing.log import Log
 from clkit.tracing.ownership import Footprint, Ownership, find_footprint, find_ownership, writers
 from clkit.tracing.requests import Hardware
@@ -181,16 +186,93 @@ class Trace:
         return draw(self, self.traffic(warp_width=warp_width, banks=banks), number)
 
     def html(self, *, warp_width: int = 32, banks: int = 32) -> str:
-        """The same as HTML, which is how a notebook shows a trace."""
+        """The same as HTML, with no script."""
         return draw(self, self.traffic(warp_width=warp_width, banks=banks), view="html")
 
+    def view(
+        self,
+        element: Any = None,
+        *,
+        buffer: str | None = None,
+        item: Any = None,
+        line: int | None = None,
+        group: Any = None,
+        launch: int | str | None = None,
+        color_by: str = "value",
+        warp_width: int = 32,
+        banks: int = 32,
+    ) -> Viewer:
+        """The live panes as which a notebook shows a trace, opened at something.
+
+        That is an `element` of `buffer`, by default the output; or `item`, a global id; or the
+        first step on `line`; or else the first finding. Work-group `group` can be stepped through.
+        `color_by` is "value", or each element's writer: its "group" or its "item".
+        """
+        one_of("color_by", color_by, ("value", "group", "item"))
+        if sum(given is not None for given in (element, item, line)) > 1:
+            raise ArgumentError("view opens at one thing: an element, an item or a line.")
+        hardware = Hardware(warp_width, banks)
+        focus = self._focus(element, buffer, item, line, launch, hardware)
+        if color_by != "value":
+            owners = self.ownership(buffer, launch=launch)
+            focus = replace(focus, color_by=color_by, draw=partial(owners.plot, element))
+        if group is not None and focus.log:
+            grid = focus.log.grid
+            focus = replace(focus, group=grid.first_slot(group) // grid.group_size)
+        return draw(self, focus, hardware, view="viewer")
+
+    def save_html(self, path: PathLike) -> Path:
+        """Write the viewer as one file that needs no kernel, server or network."""
+        return self.view().save_html(path)
+
     def _repr_html_(self) -> str:
-        return self.html()
+        return self.view()._repr_html_()
+
+    def _focus(
+        self, element: Any, name: str | None, item: Any, line: Any, launch: Any, hardware: Hardware
+    ) -> Focus:
+        listing: Callable[[], Figure] = partial(self.plot, launch=launch, **vars(hardware))
+        if launch is None and not self._logs:
+            return Focus(None, listing)
+        logs = {log.stage.number: log for log in self._candidates(launch)}
+        log, slot, draw_it, at = logs[max(logs)], 0, listing, dict[str, Any]()
+        if element is not None:
+            buffer = self._written(None, launch)[1] if name is None else self.plan.buffer(name)
+            offset = _offset(buffer, element)
+            given = [one for one in logs.values() if one.buffer_region(buffer.name) is not None]
+            if not given:
+                raise ArgumentError(f"No traced launch is given `{buffer.name}`.")
+            index = buffer.layout.index(offset)
+            found = [(one, writers(one, buffer)[index]) for one in given]
+            log, slot = next((pair for pair in found[::-1] if pair[1] >= 0), (given[-1], -1))
+            at["cell"] = log.buffer_region(buffer.name), offset
+            if slot >= 0:
+                draw_it = lambda: find_footprint(log, slot, (buffer.name, index)).plot()  # noqa: E731
+        elif item is not None:
+            slot = log.grid.slot(item)
+            at["item"] = int(log.grid.item(slot))
+            draw_it = lambda: find_footprint(log, slot, None).plot()  # noqa: E731
+        elif line is not None:
+            warp = self.warp_view(line, buffer=name, launch=launch, **vars(hardware))
+            log, draw_it, at["line"] = logs[warp.launch], warp.plot, (warp.file, warp.line)
+            slot = warp.warp // hardware.warps_per_group(log.grid) * log.grid.group_size
+        elif finding := next((f for f in self.findings if f.launch in logs), None):
+            log = logs[finding.launch]
+            slot = log.grid.slot(finding._first_items[0])
+        return Focus(log, draw_it, max(int(slot), 0) // log.grid.group_size, **at)
+
+    def _ran_to_its_end(self, log: Log) -> bool:
+        stops = (f.launch for f in self.findings if f.kind == "barrier-divergence")
+        return log.stage.number not in stops
 
     def __repr__(self) -> str:
         parts = ["\n".join([self._headline, *self.notes]), *map(repr, self.findings)]
-        parts += [text for text in (self._nan_story, self._printed_start) if text]
-        return "\n\n".join([*parts, repr(self.coverage)] if self._logs else parts)
+        return "\n\n".join(parts + self._epilogue)
+
+    @property
+    def _epilogue(self) -> list[str]:
+        texts = self._nan_story, self._printed_start, repr(self.coverage) if self._logs else ""
+        return [text for text in texts if text]
 
     @property
     def _nan_story(self) -> str:

@@ -11,6 +11,7 @@ from clkit.viz import checks, layouts, speed, style, traces  # noqa: F401 (they 
 from clkit.viz.arrays import plot_images, plot_lines, plot_tensors
 from clkit.viz.memory import paint_memory
 from clkit.viz.tensor import paint_tensor
+from clkit.viz.viewer import Viewer
 
 if TYPE_CHECKING:
     from clkit.viz import winograd
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Explorer",
+    "Viewer",
     "explore",
     "paint_memory",
     "paint_tensor",

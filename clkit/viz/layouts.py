@@ -1,6 +1,6 @@
 """The picture of a layout: the logical tensor beside the linear memory that holds it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -35,7 +35,8 @@ def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str |
     """Draw `layout`. An element has the same colour and number on both sides."""
     cells.check_count(layout.size, repr(layout), MAX_PLACES)
     offset = None if highlight is None else cells.one_offset(layout, highlight)
-    shades, meaning = _shades(layout, color_by)
+    shade, meaning = shading(layout, color_by)
+    shades = shade(np.indices(layout.shape))
     numbers = np.arange(shades.size).reshape(layout.shape)
     padding = layout.size - numbers.size
 
@@ -80,25 +81,20 @@ def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str |
     return fig
 
 
-def _shades(layout: Layout, color_by: str | None) -> tuple[np.ndarray, str]:
-    """Each element's place in the two-tone palette, and a sentence that explains it."""
-    axes = layout.axes
+def shading(layout: Layout, color_by: str | None) -> tuple[Callable[[Any], np.ndarray], str]:
+    """From coordinates to places in the two-tone palette, and a sentence that explains them."""
+    axes, hues = layout.axes, len(style.PALETTE)
     if color_by is not None and not (isinstance(color_by, str) and color_by in axes):
         raise ArgumentError(f"color_by={color_by!r} is not an axis. Use one of {axes}.")
     if not axes:
-        return np.zeros((), int), ""
+        return lambda _: np.zeros((), int), ""
 
     hue = axes.index(color_by) if color_by else _telling_axis(layout)
-    coordinates = np.indices(layout.shape)
-    shades = coordinates[hue] % len(style.PALETTE)
-    meaning = f"Colour shows {axes[hue]}"
-    if layout.shape[hue] > len(style.PALETTE):
-        meaning += f"%{len(style.PALETTE)}"
+    meaning = f"Colour shows {axes[hue]}" + f"%{hues}" * (layout.shape[hue] > hues)
     # The tone tells one image, or one filter, from the next.
-    if hue > 0 and layout.shape[0] > 1:
-        shades += coordinates[0] % 2 * len(style.PALETTE)
-        meaning += f", darker where {axes[0]} is odd"
-    return shades, f"{meaning}."
+    has_tones = hue > 0 and layout.shape[0] > 1
+    meaning += f", darker where {axes[0]} is odd" * has_tones
+    return lambda index: index[hue] % hues + index[0] % 2 * hues * has_tones, f"{meaning}."
 
 
 def _telling_axis(layout: Layout) -> int:

@@ -1,6 +1,7 @@
 """The parts of a traced source that are worth showing, coloured, each line with its margin."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,6 +13,7 @@ import numpy as np
 from pygments.lexers import CLexer
 from pygments.token import Token
 
+from clkit.interpreter.launching import Compiled
 from clkit.tracing import Finding, LineActivity, LineTraffic, Trace, Traffic
 from clkit.viz import style
 
@@ -25,6 +27,7 @@ _OPENCL_WORD = re.compile(
     r"(?:__)?(?:kernel|global|local|constant|private)|event_t|bool"
     r"|(?:u?(?:char|short|int|long)|half|float|double)(?:2|3|4|8|16)?"
 )
+_COMMENT = re.compile(r"\s*(?:$|//|/?\*)")
 _COLORS = {
     Token.Comment.Preproc: "#8250df",
     Token.Comment: style.MUTED,
@@ -32,7 +35,10 @@ _COLORS = {
     Token.Literal: "#0a7a55",
 }
 
+KINDS = dict(zip(_COLORS.values(), ("directive", "comment", "keyword", "literal"), strict=True))
+
 Words = list[tuple[str, str]]  # pieces of text, and their colours
+Place = tuple[str, int]  # a file, and a line's number
 
 
 class Note(NamedTuple):
@@ -56,11 +62,17 @@ _GAP = Row(None, [("…", style.MUTED)], [], [])
 
 class Excerpt(NamedTuple):
     title: str
+    file: str
     rows: list[Row]
 
 
-def excerpts(trace: Trace, traffic: Traffic, only: int | None = None) -> Iterator[Excerpt]:
-    """One for each file in which a launch has traffic or findings."""
+def excerpts(
+    trace: Trace, traffic: Traffic, only: int | None = None, *, every_statement: bool = False
+) -> Iterator[Excerpt]:
+    """One for each file in which a launch has traffic or findings, or else any statement.
+
+    Functions that the kernel does not reach are left out.
+    """
     activity = trace.activity(warp_width=traffic.warp_width)
     for stage in (log.stage for log in trace._logs):
         number, launch = stage.number, stage.launch
@@ -70,6 +82,8 @@ def excerpts(trace: Trace, traffic: Traffic, only: int | None = None) -> Iterato
         findings = [finding for finding in trace.findings if finding.launch == number]
         margins = _margins(ours)
         files = dict.fromkeys([*(f.file for f in findings), *(file for file, _ in margins)])
+        reached, unreached = _functions(stage.call.kernel)
+        files |= dict.fromkeys(file for file, _ in sorted(reached) if every_statement)
         for line in activity:
             if line.launch == number and (note := _activity(line)):
                 margins[line.file, line.line].append(note)
@@ -84,11 +98,28 @@ def excerpts(trace: Trace, traffic: Traffic, only: int | None = None) -> Iterato
             rows = [
                 Row(n, words, margins.get((file, n), []), [f for f in faults if f.line == n])
                 for n, words in enumerate(lines, start=1)
+                if (file, n) not in unreached
             ]
             prefix = f"launch {number}: " if len(trace.plan.launches) > 1 else ""
             is_main = file == launch.source.name
             title = f"{prefix}{launch.entry}, {'in' if is_main else 'through'} {file}"
-            yield Excerpt(title, rows if is_main and len(rows) <= SHORT_FILE else _abridged(rows))
+            if not is_main or len(rows) > SHORT_FILE:
+                whole = {n for name, n in reached if name == file and every_statement}
+                rows = _abridged(rows, whole)
+            yield Excerpt(title, file, rows)
+
+
+def _functions(kernel: Compiled) -> tuple[set[Place], set[Place]]:
+    """The lines of the functions that a kernel reaches, and those of the others."""
+    lines, compiler = kernel.program.lines, kernel.compiler
+    statements = sorted({compiler.kernel.line, *(node.line for node in compiler.scopes)})
+    reached, unreached = set[Place](), set[Place]()
+    for first, last in kernel.extents.items():
+        is_reached = bisect_left(statements, first) < bisect_right(statements, last)
+        while not is_reached and first > 1 and _COMMENT.match(lines[first - 2].written):
+            first -= 1  # Its comment goes with it.
+        (reached if is_reached else unreached).update(one[:2] for one in lines[first - 1 : last])
+    return reached, unreached - reached
 
 
 def _margins(traffic: list[LineTraffic]) -> dict[tuple[str, int], list[Note]]:
@@ -122,11 +153,12 @@ def attendance(finding: Finding) -> list[str]:
     return [*(marks[n : n + width] for n in range(0, len(marks), width)), key]
 
 
-def _abridged(rows: list[Row]) -> list[Row]:
+def _abridged(rows: list[Row], numbers: set[int]) -> list[Row]:
+    """The rows with these numbers, and those near a note or a finding."""
     marked = {n for n, row in enumerate(rows) if row.margin or row.findings}
     near = {n + step for n in marked for step in range(-CONTEXT, CONTEXT + 1)}
-    places = sorted(near & set(range(len(rows))))
-    kept = [rows[places[0]]]
+    places = [n for n, row in enumerate(rows) if n in near or row.number in numbers]
+    kept = [rows[place] for place in places[:1]]
     for previous, place in pairwise(places):
         between = rows[previous + 1 : place]
         kept += [*(between if len(between) < SHORTEST_GAP else [_GAP]), rows[place]]

@@ -51,7 +51,8 @@ class _Panel(NamedTuple):
             return layout.name
         own, shared = map(np.count_nonzero, (self.touched.by_item, self.touched.by_group))
         too_large = "; too large to draw" * (self.grid is None)
-        return f"{format_shape(layout.shape)}: item {own:,}, group {shared:,}{too_large}"
+        counts = f"{own:,} by the item, {shared:,} by its group"
+        return f"{format_shape(layout.shape)}: {counts}{too_large}"
 
     @property
     def width(self) -> float:

@@ -83,7 +83,8 @@ def plot_ownership(ownership: Ownership, highlight: Any = None) -> Figure:
             cell=fitted.cell,
         )
 
-    key: list[tuple[Any, str]] = [(cells.NO_VALUE, "not written")] * bool(absent.any())
+    blank = "not written" if grid.is_whole else "not traced, or not written"
+    key: list[tuple[Any, str]] = [(cells.NO_VALUE, blank)] * bool(absent.any())
     if shares.max() == 1:
         key += zip(
             tint(_RAMP[[0, -1]], strength), ("first work-item", "last work-item"), strict=True

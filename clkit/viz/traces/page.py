@@ -7,9 +7,8 @@ the page's own text colour, to suit light and dark themes alike.
 import re
 from html import escape
 
-from clkit._display import html_table
 from clkit._drawing import draws
-from clkit.tracing import Finding, Stepper, Trace, Traffic
+from clkit.tracing import Finding, Trace, Traffic
 from clkit.viz import style
 from clkit.viz.traces.excerpts import ALERT, WARNING, Note, Row, attendance, excerpts
 
@@ -40,15 +39,6 @@ def listing_html(trace: Trace, traffic: Traffic) -> str:
         )
         parts += [_verbatim(text, look) for text, look in texts if text]
     return _page(parts)
-
-
-@draws(Stepper, "html")
-def stepper_html(stepper: Stepper) -> str:
-    parts = [_verbatim(stepper._headline(), "font-weight:bold")]
-    for mark, number, text in stepper._listing():
-        line = f'<pre style="{_VERBATIM}">{escape(f"{mark:2}{number:4} | {text}")}</pre>'
-        parts.append(_div(line, f"{_CODE};background:{_BUSY if mark else 'none'}"))
-    return _page(parts + [html_table(*table) for table in stepper._tables()])
 
 
 def _page(parts: list[str]) -> str:

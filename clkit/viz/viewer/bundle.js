@@ -1,0 +1,493 @@
+"use strict";(()=>{function y(o,t={},...e){let s=document.createElement(o);for(let[n,r]of Object.entries(t))s.setAttribute(n,r);return S(s,...e)}function S(o,...t){return o.replaceChildren(...t.filter(e=>!!e)),o}function v(o,...t){return y("div",{class:o},...t)}function M(o,...t){return y("span",{class:o},...t)}function O(o,t,e=""){let s=y("button",e?{title:e,"aria-label":e}:{},o);return s.onclick=n=>{n.stopPropagation(),t()},s}function H(o,t,e){let s=t.map(r=>y("option",{},r)),n=y("select",{"aria-label":o,title:o},...s);return n.onchange=()=>e(n.selectedIndex),n}function j(o,t){o.addEventListener("keydown",e=>{let s=e.ctrlKey||e.metaKey||e.altKey,n=e.shiftKey&&e.key==="Enter";s||n||!Object.hasOwn(t,e.key)||(e.preventDefault(),e.stopPropagation(),t[e.key]())})}function ut(o){return(4278190080|(o&255)<<16|o&65280|o>>16)>>>0}var Qt=[29362,15113984,40563,13983232,13400487,5682409,15787074,6253434],At=Qt.map(ut),[te,St,Mt,ee,Ct,se]=At;function ne(o,t,e){let s=n=>Math.round((o>>n&255)*(1-e)+(t>>n&255)*e)<<n;return(4278190080|s(0)|s(8)|s(16))>>>0}function mt(o){return .3*(o&255)+.59*(o>>8&255)+.11*(o>>16&255)<120}var D=(i=>(i[i.None=0]="None",i[i.Waiting=1]="Waiting",i[i.PaleRead=2]="PaleRead",i[i.PaleWrite=3]="PaleWrite",i[i.Active=4]="Active",i[i.Read=5]="Read",i[i.Write=6]="Write",i[i.Fault=7]="Fault",i))(D||{}),Z=32,pt=class{constructor(t){this.isDark=t;[this.ink,this.muted]=t?["#fff","#aab3bd"]:["#1c2128","#59636e"],this.paper=ut(t?1315860:16777215);let e=(l,i)=>ne(this.paper,l,i),s=ut(t?11845580:4016732),n=(l,i)=>Array.from({length:Z},(c,p)=>e(s,l+(i-l)*p/Z));[this.ramp,this.faded,this.blank]=[n(.13,.75),n(.12,.3),e(s,.055)];let r=t?se:te,a=[Mt,r,St].map(l=>e(l,.42));this.marks=[0,...a,Mt,r,St,ee],[this.hues,this.paleHues]=[.8,.4].map(l=>At.map(i=>e(i,l)))}isDark;ink;muted;paper;ramp;faded;marks;hues;paleHues;blank};function dt(o){let[t,e,s]=(getComputedStyle(o).color.match(/[\d.]+/g)??[]).map(Number);return new pt(!mt(s<<16|e<<8|t))}var Lt=19,tt=10,re=110,ie=40,oe=.62,et=class{constructor(t){this.host=t;this.theme=dt(t),new ResizeObserver(()=>this.fit()).observe(this.shelf),t.addEventListener("transitionend",()=>this.repaint())}host;shelf=v("shelf");root=v("frame");theme;sheets=[];tip=y("div",{class:"tip",role:"status"});look;room="";build([t,...e],s,...n){let r=i=>()=>{for(let c of this.sheets)c.zoom(i)},a=()=>document.fullscreenElement?document.exitFullscreen():this.host.requestFullscreen(),l=v("bar",v("title",y("b",{},t),...e.map(i=>M("muted",` ${i}`))),...s,O("\u2212",r(.625),"Zoom out"),O("+",r(1.6),"Zoom in. Ctrl and the wheel zoom one array, and dragging pans it"),document.fullscreenEnabled&&O("\u2922",a,"Full screen"));S(this.root,l,...n,this.tip)}show(t){this.sheets=t;for(let e of t)e.heading.onclick=()=>this.toggle(e);S(this.shelf,...t.map(e=>e.root)),this.room="",this.fit()}paint(t){this.look=t;let e=new Map;for(let s of this.sheets){let n=e.get(s.tensor)??t(s.tensor);e.set(s.tensor,n),s.paint(n,this.theme)}}reveal(t,e){let s=this.sheets.find(a=>a.tensor===t&&!a.root.hidden),[n,r]=[s?.locate(e),this.shelf.getBoundingClientRect()];n&&(n.top<r.top||n.bottom>r.bottom)&&(this.shelf.scrollTop+=n.top-r.top-r.height/2)}say(t,e=new DOMRect){S(this.tip,...t.map(c=>c&&v("",c)));let[s,{offsetWidth:n,offsetHeight:r}]=[this.root.getBoundingClientRect(),this.tip],a=e.bottom-s.top+14,l=a+r<=s.height?a:e.top-s.top-r-8,i=Math.min(e.left-s.left+14,s.width-n-2);this.tip.style.translate=`${Math.max(i,0)}px ${Math.max(l,0)}px`}repaint(){this.theme=dt(this.host),this.root.classList.toggle("dark",this.theme.isDark),this.look&&this.paint(this.look)}fit(){let t=this.shelf.offsetWidth-2*tt,e=Number.parseFloat(getComputedStyle(this.shelf).maxHeight)-tt;if(t<=0||this.room===`${t} ${e}`)return;this.room=`${t} ${e}`;let s=this.sheets.filter(({root:c})=>!c.hidden),n=s.map(({grid:c})=>Math.min(ie,(t-6)/c.width,(e-Lt-6)/c.height)),r=c=>{let[p,h,u]=[0,0,0];for(let[d,{grid:m}]of s.entries()){let f=Math.max(m.width*c[d]+5,re);p+f>t&&([p,h,u]=[0,0,u+h+tt/2]),p+=f+tt,h=Math.max(h,m.height*c[d]+5+Lt)}return u+h},a=c=>s.map(({grid:p},h)=>Math.min(p.pixels*c,n[h])),l=8;for(;l>oe&&r(a(l))>e;)l*=.97;let i=a(l);for(let c=0;c<20*s.length;c++){let p=c%s.length,h=i.with(p,Math.min(i[p]*1.03,n[p]));r(h)<=e&&(i=h)}for(let[c,p]of s.entries())p.fit(i[c]);this.repaint()}toggle(t){let e=this.sheets.some(({root:s})=>s.hidden);for(let s of this.sheets)s.root.hidden=!e&&s!==t;t.heading.ariaPressed=`${!e}`,this.room="",this.fit()}};function ft(o,t){return o.digits.map(([e,s,n])=>(t[e]+BigInt(o.margins[e]))/BigInt(s)%BigInt(n))}function gt(o,t){return ft(o,t).map((s,n)=>s*BigInt(o.digits[n][3])).reduce((s,n)=>s+n,0n)}function U(o,t){if(t<0||t>=Number(o.size))return null;let e=o.margins.map(s=>-BigInt(s));for(let[s,n,r,a]of o.digits)e[s]+=BigInt(t)/BigInt(a)%BigInt(r)*BigInt(n);return e.every((s,n)=>s>=0&&s<BigInt(o.shape[n]))?e:null}function Y(o,t){let e=U(o,t);if(e)return e.length?`${o.name}[${e.join(", ")}]`:o.name;let s=t>=0&&t<Number(o.size);return`place ${t}, ${s?"padding of":"outside"} ${o.name}`}function q(o,t){let[e,s]=[0,o.length];for(;e<s;){let n=e+s>>1;o[n]<t?e=n+1:s=n}return e}function I(o,t){let e=o.places[t]===t?t:q(o.places,t);return o.places[e]===t?e:-1}function J(o,t){let e=o;return t.map(s=>{let n=e%s;return e=(e-n)/s,n})}function st(o){return o.length===1?`${o[0]}`:`(${o.join(", ")})`}var nt=class{constructor(t){this.launch=t;this.groupCounts=t.globalSize.map((e,s)=>e/t.localSize[s])}launch;groupCounts;groupOf(t){let{globalSize:e,localSize:s}=this.launch,[n,r,a]=[0,t,1];for(let l=0;l<e.length;l++)n+=Math.floor(r%e[l]/s[l])*a,r=Math.floor(r/e[l]),a*=this.groupCounts[l];return n}globalId(t){return J(t,this.launch.globalSize)}localId(t){return this.globalId(t).map((e,s)=>e%this.launch.localSize[s])}itemName(t){return st(this.globalId(t))}groupName(t){return st(J(t,this.groupCounts))}fullName(t){return`work-item ${this.itemName(t)} of group ${this.groupName(this.groupOf(t))}`}};var E=2,ae=11,le=72,Ot="px ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace",z=class{constructor(t,e,s,n,r){this.tensor=t;this.view=e;this.listener=r;this.grid=t.grids[e];let a=[n,this.grid.part].filter(Boolean).join(", ");this.canvas=y("canvas",{tabindex:"0",role:"application","aria-label":`${s}, ${a}. Arrow keys move, Enter picks, plus and minus zoom.`});let l=`${s}, ${a}. Click to see it alone, or with the others again.`,i=[y("b",{},s)," ",M("muted",a)];this.heading=y("button",{class:"heading",title:l},...i),this.root=v("sheet",this.heading,this.canvas),this.root.dataset.name=s,this.listenToPointer(),this.listenToKeys()}tensor;view;listener;root;heading;grid;canvas;size={width:0,height:0};fitted=1;side=1;left=0;top=0;cursor=-1;drawn;fit(t){let[e,s]=[this.grid.width,this.grid.height].map(n=>n*t+2*E);this.size={width:Math.ceil(e),height:Math.ceil(s)},this.canvas.style.cssText=`width:${this.size.width}px;height:${this.size.height}px`,this.side=this.fitted=t,this.pan(0,0)}zoom(t,e){let s=this.cursor>=0?this.cursor:this.square(this.drawn?.[0].rings[0]??-1),[n,r]=e??(s<0?[E,E]:this.centre(s)),a=Math.max(this.fitted,Math.min(this.side*t,le)),l=a/this.side-1;this.side=a,this.pan((this.left+E-n)*l,(this.top+E-r)*l)}paint(t,e){this.drawn=[t,e];let{canvas:s,grid:n,side:r,size:a}=this,l=devicePixelRatio,[i,c]=[a.width,a.height].map(T=>Math.round(T*l)),p=s.getContext("2d");if(!p||!i||!c)return;(s.width!==i||s.height!==c)&&Object.assign(s,{width:i,height:c});let h=p.createImageData(i,c),u=new Uint32Array(h.data.buffer),[d,m]=[r*l/100,r*l>=5?Math.round(l):0],[f,g]=[(this.left+E)*l,(this.top+E)*l],k=[];for(let T=0;T<n.x.length;T++){let $=Math.round(f+n.x[T]*d),b=Math.round(g+n.y[T]*d),w=Math.max(Math.round(f+(n.x[T]+100)*d)-m,$+1),x=Math.max(Math.round(g+(n.y[T]+100)*d)-m,b+1);if(w<=0||x<=0||$>=i||b>=c)continue;let A=t.fill(n.shows[T]);for(let L=Math.max(b,0);L<Math.min(x,c);L++){let V=L*i+Math.min(w,i);for(let C=L*i+Math.max($,0);C<V;C++)u[C]=A}r>=7&&k.push(T)}p.putImageData(h,0,0),p.setTransform(l,0,0,l,0,0),p.textBaseline="middle",this.letter(p,k,t,e),this.caption(p,e),this.ring(p,t,e)}locate(t){let e=this.square(t);return e>=0&&this.reveal(e),e<0?null:this.onScreen(e)}letter(t,e,s,n){let{side:r}=this,a=Math.min(12,Math.max(8.5,r*.33)),l=r<12?0:Math.floor((r-2)/(.6*a));[t.font,t.textAlign,t.lineWidth]=[a+Ot,"center",1];for(let i of e){let[c,[p,h],u]=[this.grid.shows[i],this.centre(i),r/2-1],d=s.isCrossed?.(c),m=l?s.label(c,l):"";if(d||this.tensor.isPadding[c]){t.strokeStyle=d?n.ink:`${n.muted}80`,t.beginPath();for(let f of d?[-1,1]:[-1])t.moveTo(p-u,h-f*u),t.lineTo(p+u,h+f*u);d&&m||t.stroke()}m&&m.length<=l&&(t.fillStyle=mt(s.fill(c))?"#fff":"#111",t.fillText(m,p,h+.5))}}caption(t,e){let s=Math.min(12,ae*this.side/this.grid.pixels);[t.font,t.textAlign,t.fillStyle]=[s+Ot,"left",e.muted];for(let[n,r,a]of s<6?[]:this.grid.captions)t.fillText(a,this.left+E+n*this.side,this.top+E+r*this.side)}ring(t,e,s){let n=Math.max(this.side,7);[t.strokeStyle,t.lineWidth]=[s.ink,2];for(let r of e.rings.map(a=>this.square(a)).filter(a=>a>=0)){let[a,l]=this.centre(r);t.strokeRect(a-n/2,l-n/2,n,n)}}square(t){return Array.prototype.indexOf.call(this.grid.shows,t)}centre(t){let e=(s,n)=>s+E+(n/100+.5)*this.side-.5;return[e(this.left,this.grid.x[t]),e(this.top,this.grid.y[t])]}onScreen(t){let[[e,s],n,r]=[this.centre(t),this.canvas.getBoundingClientRect(),this.side];return new DOMRect(n.x+e+.5-r/2,n.y+s+.5-r/2,r,r)}squareAt(t){let e=this.canvas.getBoundingClientRect(),s=100*(t.clientX-e.x-this.left-E)/this.side,n=100*(t.clientY-e.y-this.top-E)/this.side,{x:r,y:a}=this.grid;for(let l=0;l<r.length;l++){let[i,c]=[s-r[l],n-a[l]];if(i>=0&&i<100&&c>=0&&c<100)return l}return-1}pan(t,e){let s=(n,r,a)=>Math.min(0,Math.max(n,a-2*E-r*this.side));this.left=s(this.left+t,this.grid.width,this.size.width),this.top=s(this.top+e,this.grid.height,this.size.height),this.root.classList.toggle("zoomed",this.side>this.fitted),this.drawn&&this.paint(...this.drawn)}reveal(t){let e=(l,i)=>Math.min(Math.max(l,this.side/2),i-this.side/2)-l,[s,n]=this.centre(t),[r,a]=[e(s,this.size.width),e(n,this.size.height)];(r||a)&&this.pan(r,a)}pointAt(t){this.cursor=t;let e=t<0?new DOMRect:this.onScreen(t);this.listener.point(this,t<0?-1:this.grid.shows[t],e)}listenToPointer(){let{canvas:t}=this,e=0;t.onpointerdown=s=>{e=0,this.side>this.fitted&&t.setPointerCapture(s.pointerId)},t.onpointermove=s=>{t.hasPointerCapture(s.pointerId)&&(e+=Math.abs(s.movementX)+Math.abs(s.movementY),this.pan(s.movementX,s.movementY));let n=this.squareAt(s);n!==this.cursor&&this.pointAt(n)},t.onpointerleave=t.onblur=()=>this.pointAt(-1),t.onclick=s=>{e<4&&this.listener.pick(this,this.grid.shows[this.squareAt(s)]??-1)},t.addEventListener("wheel",s=>{if(!s.ctrlKey&&!s.metaKey)return;s.preventDefault();let n=Math.max(-40,Math.min(40,s.deltaY));this.zoom(Math.exp(-n/100),[s.offsetX,s.offsetY])})}listenToKeys(){let t=()=>this.cursor>=0&&this.listener.pick(this,this.grid.shows[this.cursor]),e=n=>{n<0||n>=this.grid.x.length||(this.reveal(n),this.pointAt(n))},s=(n,r)=>()=>{let a=Math.max(this.square(this.drawn?.[0].rings[0]??-1),0);e(this.cursor<0?a:this.neighbour(n,r))};j(this.canvas,{ArrowLeft:s(-1,0),ArrowRight:s(1,0),ArrowUp:s(0,-1),ArrowDown:s(0,1),Home:()=>e(0),End:()=>e(this.grid.x.length-1),Enter:t," ":t,"+":()=>this.zoom(1.5),"=":()=>this.zoom(1.5),"-":()=>this.zoom(1/1.5),0:()=>this.zoom(0)})}neighbour(t,e){let{x:s,y:n}=this.grid,[r,a]=[this.cursor,Number.POSITIVE_INFINITY];for(let l=0;l<s.length;l++){let[i,c]=[s[l]-s[this.cursor],n[l]-n[this.cursor]],[p,h]=[i*t+c*e,Math.abs(i*e+c*t)];p>0&&p+8*h<a&&([r,a]=[l,p+8*h])}return r}};function It(o,t){let{coordinates:e,picture:s}=t,n=e.shape.includes("0"),r=t.start?.map(BigInt)??(n?null:e.axes.map(()=>0n)),a=-1,l=y("table",{class:"sum"}),i=y("b",{class:"answer",role:"status"}),c=e.axes.map((b,w)=>{let x=y("input",{type:"number",min:"0","aria-label":b});return x.max=`${BigInt(e.shape[w])-1n}`,x.style.width=`${x.max.length+5}ch`,x.oninput=p,x.onkeydown=A=>A.shiftKey||A.stopPropagation(),x});function p(){let b=({value:x,max:A})=>!/^\d+$/.test(x)||BigInt(x)>BigInt(A),w=c.findIndex(b);r=w<0?c.map(x=>BigInt(x.value)):null,d(),w>=0&&S(i,`${e.axes[w]} runs from 0 to ${c[w].max}`);for(let x of o.sheets)x.locate(u())}function h(){for(let[b,w]of c.entries())w.value=`${r?.[b]??""}`}function u(){return r&&s?I(s.tensor,Number(gt(e,r))):-1}function d(){let b=s&&a>=0&&U(e,s.tensor.places[a])||r,w=b&&ft(e,b),x=(C,R)=>y("tr",{},...R.map(W=>y(C,{},`${W}`))),A=e.digits.map(([,,C,R],W)=>{let _=w?[w[W],w[W]*BigInt(R)]:["",""];return x("td",[t.digitNames[W],C,R,..._])});if(S(l,x("th",["digit","extent","stride","value","adds"]),...A),S(i,b&&`(${b.join(", ")}) \u2192 offset ${gt(e,b)}`),!s)return;let{tensor:L,shades:V}=s;o.paint(()=>({fill(C){let{blank:R,hues:W,paleHues:_}=o.theme;return L.isPadding[C]?R:(V[C]<8?_:W)[V[C]%8]},label:C=>m(L.places[C]),rings:[u(),a]}))}function m(b){return`${U(e,b)?.reduce((x,A,L)=>x*BigInt(e.shape[L])+A,0n)??""}`}let f={point({tensor:b},w,x){a=w,d();let A=w>=0&&U(e,b.places[w]),L=A?A.map((V,C)=>`${e.axes[C]}=${V}`).join(", "):"padding";o.say(w<0?[]:[`${L} \xB7 offset ${b.places[w]}`],x)},pick({tensor:b},w){r=w>=0&&U(e,b.places[w])||r,h(),d()}},g=c.map((b,w)=>y("label",{},`${e.axes[w]} `,b)),k=s?`${s.meaning} Numbers count the elements in logical order. Padding is struck out.`:n?"It has no elements.":"It is too large to draw.",T=v("aside",v("boxes",...g),i,l,M("muted",k)),$=v("formula",`offset = ${t.formula}`);if(o.build([t.title],[],$,v("panes wide",o.shelf,T)),s){let b=`(${e.axes.join(", ")}) = ${e.shape.join("\xD7")}`;o.show([new z(s.tensor,"tensor","Tensor",b,f),new z(s.tensor,"memory","Memory","left to right, then down",f)])}h(),d()}function P(o,t,e=`${t}s`){return`${o.toLocaleString("en")} ${o===1?t:e}`}function Q(o,t,e=4){return o.length<=e?o.map(t).join(", "):[...o.slice(0,e-1).map(t),"\u2026",t(o[o.length-1])].join(", ")}function Et(o,t,e){let s=o.numbers[t];if(o.unset[t])return"?";if(o.texts)return o.texts[s];if(!Number.isFinite(s))return Number.isNaN(s)?"nan":s>0?"inf":"-inf";if(!(o.numbers instanceof Float32Array||o.numbers instanceof Float64Array)||s===0)return`${s}`;let[r,a]=[Number(s.toPrecision(e)),Math.abs(s)];return a<1e-4||a>=1e7?r.toExponential():`${r}`}function X(o,t,e=7){let{width:s}=o,n=Array.from({length:s},(r,a)=>Et(o,t*s+a,e));return s===1?n[0]:`(${n.join(", ")})`}function Nt(o,t,e){if(o.width>1)return"";let s=Math.abs(o.numbers[t]),n=s>=1&&s<1e7?Math.floor(Math.log10(s))+1:1;for(let r=Math.max(4,n);r>=n;r--){let a=Et(o,t,r).replace(/^(-?)0\./,"$1.");if(a.length<=e)return a}return""}function Pt(o,t){let{m:e,r:s,padding:n}=t,[r,a]=t.tensors,l=v("story");l.role="status";let i=[a,0],c=(m,f)=>{let g=Number(m.shape[1]);return[Math.floor(f/g),f%g]},p=(m,f)=>c(m,f).map((g,k)=>{let T=Array.from({length:Number(a.shape[k])/e},(b,w)=>w),$=m===r?e+s-1:e;return T.filter(b=>g>=b*e&&g<b*e+$)}),h=Array.from(r.places,m=>p(r,m)).map(([m,f])=>m.length*f.length);function u(m,f){let[g,k]=[p(m,f),c(m,f)];o.paint(x=>({fill(A){let{marks:L,faded:V,blank:C}=o.theme,[R,W]=[c(x,A),x===r?e+s-1:e],_=(K,G,B)=>R[B]>=K&&R[B]<K+G;if(g.every((K,G)=>K.some(B=>_(B*e,W,G)))){let K=k.map(B=>m===a?B:B-s+1),G=x!==m&&K.every((B,Jt)=>_(B,s,Jt));return x===r?L[G?5:2]:L[G?6:3]}if(x.isPadding[A])return C;let Zt=(Math.floor(R[0]/e)+Math.floor(R[1]/e))%2;return V[x===r?Math.min(8*(h[A]-1),31):24*Zt]},label:A=>x===r?`${h[A]}`:"",rings:x===m?[f]:[]}));let[T,$]=k.map(x=>x-(m===r?n:0)),b=`${m.name}[${T}, ${$}]${m.isPadding[f]?", off the image,":""}`,w=g.map(([x])=>`${x*e-n} to ${x*e-n+e+s-2}`);S(l,m===r?`${b} is read by ${P(h[f],"tile")}. Dark orange: the outputs that depend on it.`:`${b} is in tile (${g.join(", ")}), which reads input rows ${w[0]} and columns ${w[1]}. Bright blue: the ${s}\xD7${s} inputs that it depends on.`)}let d={point:({tensor:m},f)=>f<0?u(...i):u(m,f),pick({tensor:m},f){f>=0&&(i=[m,f])}};o.build([t.title],[],v("panes wide",o.shelf),l),o.show([new z(r,"tensor","input","and how many tiles read each",d),new z(a,"tensor","output",`in tiles of ${e}\xD7${e}`,d)]),u(...i)}var rt=class{constructor(t,e){this.scene=t;this.launch=e;this.crew=new nt(e)}scene;launch;crew;tensor(t){return this.scene.tensors[this.launch.regions[t]]}region(t){return this.launch.regions.indexOf(this.scene.tensors.indexOf(t))}writes(t){return this.launch.written.includes(this.region(t))}values(t,e){return this.scene.values[this.launch[e][this.scene.tensors.indexOf(t)]]}lineName(t){let[{file:e,number:s}={},n]=[this.launch.rows[t],this.launch.rows[1]];return`line ${s??"?"}${e&&e!==n.file?` of ${e}`:""}`}each(t,e,s){let n={};for(let r=0,a=0;r<t.count.length;a+=t.count[r++]){if(!e(r))continue;n.stroke=r,n.tensor=this.tensor(t.region[r]),n.size=t.size[r],n.row=t.line[r],n.write=t.write[r]>0,n.bad=t.bad[r]>0;let l=n.tensor?.itemsize??1;for(let i=a,c=a+t.count[r];i<c;i++)n.item=t.item[i],n.offset=t.offset[i],n.first=Math.floor(n.offset/l),n.last=Math.floor((n.offset+n.size-1)/l),s(n)}}touching(t,e,s){let[n,r,a]=[this.launch.accesses,this.region(t),[]];return this.each(n,l=>n.region[l]===r,l=>{l.first>e||l.last<e||(t.space!=="local"||this.crew.groupOf(l.item)===s)&&a.push({...l})}),a}};function F(o){return o.bad?7:o.write?6:5}var N=class{cells=new Map;rows=new Map;rings=[];light(t,e,s,n=e){if(!t)return;let r=this.cells.get(t)??new Uint8Array(t.places.length);this.cells.set(t,r);for(let a=e;a<=n;a++){let l=I(t,a);l>=0&&r[l]<s&&(r[l]=s)}}line(t,e){e>(this.rows.get(t)??0)&&this.rows.set(t,e)}ring(t,e){t&&this.rings.push([t,I(t,e)])}};var it=class{constructor(t,e){this.stage=t;this.recording=e;this.lanes=new Map(Array.from(e.items,(s,n)=>[s,n]))}stage;recording;moment=0;warp=0;lanes;get last(){return this.recording.line.length-1}get row(){return this.recording.line[this.moment]}get active(){return this.recording.masks[this.recording.mask[this.moment]]}get variables(){let{scopes:t,scope:e,tracks:s}=this.recording;return t[e[this.moment]].map(n=>s[n])}laneOf(t){return this.lanes.get(t)??-1}warpOf(t){return Math.floor(this.laneOf(t)/this.stage.scene.warpWidth)}state(t,e,s){let{numbers:n,unset:r,width:a,texts:l}=t.values,i=n.constructor,c={numbers:new i(e*a),unset:new Uint8Array(e*a).fill(1)};s&&(c.numbers.set(s.numbers),c.unset.set(s.unset));let p=s?.texts??[];for(let h=0,u=q(t.when,this.moment+1);h<u;h++)for(let d=0;d<a;d++){let[m,f]=[h*a+d,t.index[h]*a+d];c.numbers[f]=l?n[m]+p.length:n[m],c.unset[f]=r[m]}return{...c,width:a,texts:l&&p.concat(l)}}values(t){let[e,s]=[this.stage.region(t),this.stage.values(t,"before")],n=this.recording.tracks.find(r=>r.region===e);return n?this.state(n,t.places.length,s):s}accesses(){let[{accesses:t,moment:e},s]=[this.recording,[]];return this.stage.each(t,n=>e[n]===this.moment,n=>s.push({...n})),s}marks(){let[t,{items:e},{active:s}]=[new N,this.stage.launch,this];for(let[n,r]of this.lanes)t.light(e,n,s[r]?4:1);for(let n of this.accesses()){let r=n.bad||this.warpOf(n.item)===this.warp,a=n.write?3:2;t.light(n.tensor,n.first,r?F(n):a,n.last)}return t.line(this.row,4),t}find({item:t,row:e,tensor:s,place:n}){let{accesses:r,moment:a,line:l,mask:i,masks:c}=this.recording;if(!s||n===void 0){let h=u=>t===void 0||c[i[u]][this.laneOf(t)];return Array.from(l).findIndex((u,d)=>(e??u)===u&&h(d))}let p=-1;return this.stage.each(r,h=>p<0&&r.line[h]===e,h=>{h.tensor===s&&h.first<=n&&n<=h.last&&h.item===t&&(p=a[h.stroke])}),p}seek(t,e){let{line:s}=this.recording,n=this.moment+e;for(;n in s&&s[n]!==t;)n+=e;return n in s?n:-1}};var ce=350,ot=class{constructor(t){this.changed=t;this.slider.oninput=()=>this.go(this.slider.valueAsNumber);let[e,s]=[()=>this.step(-1),()=>this.step(1)];j(this.slider,{ArrowLeft:e,ArrowDown:e,ArrowRight:s,ArrowUp:s}),j(this.root,{",":e,".":s})}changed;root=v("controls");playback=null;playbacks=[];timer=0;groups=H("",[],()=>{});warps=H("",[],()=>{});slider=y("input",{type:"range",min:"0",value:"0","aria-label":"Step"});pinned=y("input",{type:"checkbox"});status=M("status");play=O("Play",()=>this.timer?this.pause():this.start());leave=O("Whole launch",()=>this.stop());show(t){let{launch:e,crew:s,scene:n}=t,r=[...e.recordings];this.pause(),this.playback=null,this.playbacks=r.sort((i,c)=>i.group-c.group).map(i=>new it(t,i));let a=r.map(({group:i})=>`group ${s.groupName(i)}`);this.groups=H("Work-group",a,()=>this.go(this.playback?.moment??0)),this.groups.selectedIndex=r.indexOf(e.recordings[0]);let l=Math.ceil(r[0].items.length/n.warpWidth);this.warps=H("Warp",Array.from({length:l},(i,c)=>`warp ${c}`),i=>this.choose(i)),this.warps.hidden=l<2,S(this.root,this.groups,this.warps,O("\u25C2",()=>this.step(-1),"Step back (,)"),O("\u25B8",()=>this.step(1),"Step (.)"),this.play,y("label",{title:"Go only to the next time that this line runs"},this.pinned,"this line"),this.slider,this.status,this.leave),this.update()}watch(t){let e=this.playbacks[this.groups.selectedIndex];for(let s of[e,...this.playbacks]){let n=s.find(t);if(!(n<0))return this.groups.selectedIndex=this.playbacks.indexOf(s),t.item!==void 0&&(this.warps.selectedIndex=s.warpOf(t.item)),this.go(n),!0}return!1}runTo(t){let e=this.playback?.seek(t,1)??-1;e>=0?this.go(e):this.playback&&this.playback.find({row:t})>=0&&this.watch({row:t})}pin(){this.pinned.checked=!0}choose(t){this.warps.selectedIndex=t,this.go(this.playback?.moment??0,!1)}step(t){let{playback:e,pinned:s}=this,r=e&&s.checked?e.seek(e.row,t):(e?.moment??-t)+t,a=r>=0&&r<=(e?.last??0);return a&&this.go(r),a}go(t,e=!0){let s=this.playbacks[this.groups.selectedIndex];s.moment=Math.min(t,s.last);let[n,r]=[s.stage.scene.warpWidth,Array.from(s.active)],a=this.warps.selectedIndex*n;e&&r.includes(1)&&!r.slice(a,a+n).includes(1)&&(this.warps.selectedIndex=Math.floor(r.indexOf(1)/n)),s.warp=this.warps.selectedIndex,this.playback=s,this.update(),this.changed()}stop(){this.pause(),this.playback=null,this.update(),this.changed()}start(){let{playback:t,pinned:e}=this;!this.step(1)&&t&&this.go(e.checked?t.find({row:t.row}):0),this.timer=setInterval(()=>this.root.isConnected&&this.step(1)||this.pause(),ce),S(this.play,"Pause")}pause(){clearInterval(this.timer),this.timer=0,S(this.play,"Play")}update(){let{playback:t,slider:e}=this,{last:s,recording:n}=t??this.playbacks[this.groups.selectedIndex];e.max=`${s}`,e.value=`${t?.moment??0}`,this.leave.disabled=!t;let r=t&&Array.from(t.active).filter(Boolean).length,[a,l]=[t?.moment??0,s].map(c=>(n.first+c).toLocaleString("en")),i=t?`step ${a} of ${l}${n.ending?"":"+"}, ${r} of ${n.items.length} active`:`${l}${n.ending?"":"+"} steps`;S(this.status,i),e.ariaValueText=t?`${i}, ${t.stage.lineName(t.row)}`:i}};var[at,bt]=[32,4],he=4,Rt=4;function Ft(o,t,e){let{stage:s,recording:n,active:r,warp:a}=o,[l,i]=[s.scene.warpWidth,n.items.length],c=Array.from({length:Math.min(l,i-a*l)},(f,g)=>a*l+g),p=f=>(r[f]?"":"idle ")+(n.items[f]===t?"picked":""),[h,u]=[[],[]];for(let f of o.variables){let[g,k,T]=[o.state(f,i),ue(f,o.moment),f.name??""],$=w=>Object.is(g.numbers[w],g.numbers[w%g.width])&&g.unset[w]===g.unset[w%g.width];if(Array.from(g.unset).every((w,x)=>$(x))){let w=X(g,0);w!==T&&h.push(M(k.size?"fresh":"",`${T} = ${zt(w)}`)," ");continue}let b=c.map(w=>{let x={class:`${p(w)} ${k.has(w)?"fresh":""}`,title:X(g,w)};return y("td",x,zt(X(g,w,4)))});u.unshift(y("tr",{},y("th",{scope:"row"},T),...b))}let d=c.map(f=>{let g=s.crew.itemName(n.items[f]).replaceAll(" ",""),k=y("th",{class:p(f),scope:"col"},g);return k.onclick=()=>e(n.items[f]),k}),m=y("tr",{},y("th",{},"work-item"),...d);return[h.length>0&&v("shared",...h),y("table",{},m,...u)]}function ue(o,t){let[e,s]=[q(o.when,t),q(o.when,t+1)];return new Set(t?Array.from({length:s-e},(n,r)=>o.index[e+r]):[])}function zt(o){let t=o.split(", ");return t.length>Rt?`${t.slice(0,Rt).join(", ")}, \u2026)`:o}function Wt(o){let{stage:t,recording:e,warp:s}=o,{stroke:n,sectors:r,fewest:a,conflict:l}=e.requests,i=o.accesses().filter(h=>o.warpOf(h.item)===s),c=Array.from(n,(h,u)=>u).filter(h=>e.moment[n[h]]===o.moment&&e.requests.warp[h]===s),p=c.slice(0,he).map(h=>{let u=i.filter(x=>x.stroke===n[h]),[{tensor:d,write:m}]=u,f=t.launch.expressions[e.accesses.site[n[h]]],g=d?.space==="local",k=g?l[h]>1?`${l[h]}-way bank conflict`:"no bank conflict":`${P(r[h],"sector")}, where ${a[h]} could do`,T=g?l[h]>1:r[h]>=2*a[h],$=g?me(u,t.scene.banks):pe(u),b=`${P(u.length,"lane")} ${m?"write":"read"}${u.length>1?"":"s"} `,w=v("",b,y("code",{},f),": ",M(T?"wasteful":"",k));return v(`request ${m?"write":"read"}`,w,$)});return[...p,c.length>p.length&&v("muted",`and ${c.length-p.length} more`)]}function wt(o,t){let e=new Set;for(let{offset:s,size:n}of o)for(let r=Math.floor(s/t);r*t<s+n;r++)e.add(r);return[...e].sort((s,n)=>s-n)}function pe(o){let[t,e]=[new Set(wt(o,bt)),at/bt],s=wt(o,at).map(n=>{let r=Array.from({length:e},(a,l)=>M(t.has(n*e+l)?"on":""));return y("span",{title:`bytes ${n*at} to ${(n+1)*at-1}`},...r)});return v("sectors",...s)}function me(o,t){let e=new Array(t).fill(0);for(let r of wt(o,bt))e[r%t]++;let s=Math.max(...e,3),n=e.map((r,a)=>{let l=y("span",{title:`bank ${a}: ${P(r,"word")}`});return l.style.setProperty("--depth",`${100*r/s}%`),l});return v("banks",...n)}function Bt(o,t,e){if(!o)return{fill:()=>t.blank,label:()=>""};let{numbers:s,unset:n,width:r}=o,a=o.texts?.map(Number),l=u=>a?a[s[u*r]]||0:s[u*r],[i,c]=[Number.POSITIVE_INFINITY,Number.NEGATIVE_INFINITY];for(let u=0;u*r<s.length;u++){let d=l(u);n[u*r]||!Number.isFinite(d)||(d<i&&(i=d),d>c&&(c=d))}let[p,h]=[e?t.faded:t.ramp,(Z-1)/(c-i||1)];return{fill(u){return n[u*r]?t.blank:p[Math.round((l(u)-i)*h)]??Ct},label:(u,d)=>n[u*r]?"":Nt(o,u,d)}}function Ht(o,t,e,s,n){let{crew:r,launch:a}=o,[l,i]=[a.accesses,o.region(t)],c=new Float64Array(t.places.length).fill(-1);t===a.items&&c.set(t.places);let p=m=>l.region[m]===i&&l.write[m]>0&&!l.bad[m];o.each(l,p,m=>{for(let f=m.first;f<=m.last;f++){let g=I(t,f);g>=0&&(c[g]=Math.max(c[g],m.item))}});let h=e==="group"?r.groupCounts:a.localSize,u=c.map(m=>m<0||e==="group"?m<0?-1:r.groupOf(m):r.localId(m).reduceRight((f,g,k)=>f*h[k]+g,0)),d=u.map(m=>J(m,h).reduce((f,g,k)=>f+g*(1+2*k),0));return{fill:m=>u[m]<0?n:s[d[m]%s.length],label:m=>u[m]<0?"":`${u[m]}`}}function jt(o,t){let{crew:e,launch:s}=o,n=new Map;for(let l of s.groups){let i=J(l,e.groupCounts).reduce((c,p)=>c+p)%2;n.set(l,t.faded[i?Z-1:4])}let r=Uint32Array.from(s.items.places,l=>n.get(e.groupOf(l))??t.blank),a=s.globalSize.length===1;return{fill:l=>r[l],label:l=>a?`${s.items.places[l]}`:""}}var lt=class{constructor(t){this.listener=t;let e=s=>()=>{let n=this.launch?.rows??[],r=this.current+s;for(;n[r]&&!n[r].words?.length;)r+=s;!n[r]?.number&&n[r]&&(r+=2*s),n[r]&&t.pickLine(r)};j(this.root,{ArrowUp:e(-1),ArrowDown:e(1)}),this.root.onpointerleave=()=>t.pointAtLine(-1)}listener;root=y("div",{class:"source",tabindex:"0",role:"group","aria-label":"Source. The up and down keys pick a line."});rows=[];lit=new Map;launch;current=0;show(t){this.launch=t,this.lit=new Map,this.rows=t.rows.map(({heading:s,number:n,words:r=[],notes:a=[]},l)=>{if(s)return v("file muted",s);let i=M("code",...r.map(([u,d])=>d?M(d,u):u)),c=r.map(([u])=>u).join("").search(/\S|$/);i.style.paddingLeft=`${Math.min(c/2,12)+2}ch`;let p=a.map(([u,d])=>v(d?"wasteful":"",u)),h=v("line",M("number",`${n??""}`),i,a.length>0&&v("margin",...p));return n&&(h.dataset.line=`${n}`,h.onclick=()=>this.listener.pickLine(l),h.onpointerenter=()=>this.listener.pointAtLine(a.length?l:-1)),h});let e=s=>t.findings.filter(n=>Math.max(n.row,0)===s).map(n=>this.finding(n));S(this.root,...this.rows.flatMap((s,n)=>[s,...e(n)]))}light(t){for(let e of this.lit.keys())delete this.rows[e]?.dataset.mark;for(let[e,s]of t)this.rows[e]?.setAttribute("data-mark",D[s]);this.lit=t}reveal(t,e=!1){let[s,n]=[this.rows[t],this.root];if(!s)return;this.current=t;let r=s.nextElementSibling,a=r instanceof HTMLElement&&r.matches(".finding")?r.offsetHeight:0,[l,i]=[s.offsetTop,s.offsetTop+s.offsetHeight+a];e?n.scrollTop=l:(l<n.scrollTop||i>n.scrollTop+n.clientHeight)&&(n.scrollTop=Math.min(l,(l+i-n.clientHeight)/2))}finding(t){let e=t.message.split("`").map((r,a)=>a%2?y("code",{},r):r),s=()=>this.listener.pickFinding(t),n=v("finding",O(t.kind,s)," ",...e,y("i",{},t.cause));return n.onclick=s,n}};function Dt(o,t,e){let s={touches:[],sources:new Map([[t,new Set([e])]]),isCut:!1};for(let n of[...o].reverse()){let{flow:r,isWhole:a}=n.launch,[l,i]=[s.sources,[]];s.sources=new Map;for(let[c,p]of l){let h=r?.last[n.region(c)],u=h?h.length/c.places.length:1;for(let d of p){let m=I(c,d);for(let f=0;f<u;f++){let g=h&&m>=0?h[m*u+f]:0;g?i.push(g):Vt(s.sources,c,d),s.isCut||=!g&&n.writes(c)&&!(h&&a&&m>=0)}}}r&&de(n,r,i,s)}return s}function de(o,t,e,s){let n=xt(t,i=>t.count[i]),r=xt(t,i=>t.count[i]*t.arity[i]),a=xt(t,i=>t.size[i]?t.count[i]:0),l=new Uint8Array(n[t.count.length]+1);e.sort((i,c)=>i-c);for(let i=e.pop();i;i=e.pop()){if(l[i])continue;l[i]=1;let c=q(n,i)-1,p=i-1-n[c],h=!1;for(let $=0;$<t.arity[c];$++){let b=t.inputs[r[c]+$*t.count[c]+p];b?e.push(b):h=!0}if(!t.size[c])continue;let u=a[c]+p,[d,m]=[o.tensor(t.region[u]),t.write[c]>0],f=Math.floor(t.offset[u]/(d?.itemsize??1)),g=Math.floor((t.offset[u]+t.size[c]-1)/(d?.itemsize??1)),[k,T]=[t.line[c],t.item[u]];if(s.touches.push({stage:o,row:k,item:T,write:m,tensor:d,first:f,last:g}),h&&!m&&d&&o.values(d,"before"))for(let $=f;$<=g;$++)Vt(s.sources,d,$)}}function xt(o,t){let e=new Float64Array(o.count.length+1);for(let s=0;s<o.count.length;s++)e[s+1]=e[s]+t(s);return e}function Vt(o,t,e){o.set(t,(o.get(t)??new Set).add(e))}function Ut(o,t,e,s){let[n,r]=[o[o.length-1],new N],a=n.touching(t,e,s),l=n.values(t,"after"),i=Y(t,e)+Kt(t,e,l);r.ring(t,e);let{touches:c,sources:p,isCut:h}=Dt(o,t,e),[u]=c;if(!u){let g=a.filter(x=>x.write&&!x.bad);for(let x of a)yt(n,r,x);let k=[i,...Gt(n,t,a)].map(x=>({text:x}));if(a.length&&(k[0].occasion={...g.at(-1)??a[0],place:e}),!g.length||!l)return{marks:r,lines:k};let{item:T}=g[g.length-1],$="Its values were too many to follow here, so all that its writer read is lit. trace.why follows one element.",{marks:b,group:w}=ct(n,T);return b.ring(t,e),{marks:b,lines:[...k,{text:$}],group:w}}for(let g of c){let k=g.stage===n;r.light(g.tensor,g.first,5,g.last),k&&(r.light(n.launch.items,g.item,5),r.line(g.row,5))}r.light(t,e,6),u.stage===n&&yt(n,r,u);let d=`Stored by ${u.stage.crew.fullName(u.item)}, on ${u.stage.lineName(u.row)}.`,m=[...p].map(([g,k])=>{let T=[...k].sort((b,w)=>b-w),$=Q(T,b=>Y(g,b),5);return`${P(T.length,"element")} of ${g.name}: ${$}`}),f=[{text:M("",y("b",{},i),". ",d),occasion:{...u,place:e}},...m.sort().map(g=>({text:`From ${g}`}))];return m.length||f.push({text:"No element of any array flows into it."}),h&&f.push({text:"The trail ends early, at a launch that is not all here."}),{marks:r,lines:f,group:u.stage.crew.groupOf(u.item)}}function ct(o,t){let{crew:e,launch:s}=o,[n,r]=[new N,e.groupOf(t)],a={Reads:new Map,Writes:new Map},l=new Map;for(let h of s.items.places)e.groupOf(h)===r&&l.set(h,!0);for(let h of l.keys())n.light(s.items,h,1);o.each(s.accesses,()=>!0,h=>{if(!h.tensor||!l.has(h.item))return;if(h.item!==t)return n.light(h.tensor,h.first,h.write?3:2,h.last);n.light(h.tensor,h.first,F(h),h.last),n.line(h.row,F(h));let u=a[h.write?"Writes":"Reads"],d=u.get(h.tensor)??new Set;for(let m=h.first;m<=h.last;m++)d.add(m);u.set(h.tensor,d)}),n.light(s.items,t,4),n.ring(s.items,t);let i=`Work-item ${e.itemName(t)}: local id ${st(e.localId(t))} in group ${e.groupName(r)}`,c=Array.prototype.includes.call(s.groups,r),p=[{text:i,occasion:c?{item:t}:void 0}];for(let[h,u]of Object.entries(a))for(let[d,m]of u){let f=Q([...m].sort((g,k)=>g-k),g=>Y(d,g));p.push({text:`${h} ${m.size.toLocaleString("en")} of ${d.name}: ${f}`})}return p.length===1&&p.push({text:c?"It touches no memory.":"Not traced, or not shown."}),{marks:n,lines:p,group:r,pale:"by the rest of its group"}}function vt(o,t){let[e,s]=[o.launch.accesses,new N],n=new Map;for(let i=0;i<e.count.length;i++){if(e.line[i]!==t)continue;let c=o.tensor(e.region[i])?.name??"no array",p=`${e.write[i]?"writes":"reads"} ${c}`;n.set(p,(n.get(p)??0)+e.count[i])}o.each(e,i=>e.line[i]===t,i=>{s.light(i.tensor,i.first,F(i),i.last),s.light(o.launch.items,i.item,4)}),s.line(t,4);let r=[...n].map(([i,c])=>`${i} ${c===1?"once":P(c,"time")}`),a=`Here, ${o.lineName(t)} ${r.join(", and ")||"touches no memory"}.`,l=o.launch.recordings.some(({line:i})=>Array.prototype.includes.call(i,t));return{marks:s,lines:[{text:a,occasion:l?{row:t}:void 0}]}}function qt(o,t){let{crew:e,launch:s}=o,[n,r,[a]]=[new N,new Set(t.items),t.parties],l=t.kind==="barrier-divergence";for(let p of r)n.light(s.items,p,a&&t.kind==="race"?3:7);n.line(t.row,7);let i=[];if(l){let p=n.cells.get(s.items);for(let u of t.arrived)p&&(p[I(s.items,u)]=4);let h=`Green: the ${t.arrived.length} of its ${r.size} work-items that reach the barrier.`;i.push({text:h,occasion:{item:t.arrived[0]??t.items[0],row:t.row}})}else a||i.push({text:`In ${P(r.size,"work-item")}.`,occasion:{item:t.items[0],row:t.row}});let c=s.accesses;o.each(c,p=>c.bad[p]>0&&c.line[p]===t.row,p=>{n.light(p.tensor,p.first,7,p.last)});for(let{item:p,line:h,write:u,region:d,offset:m}of t.parties){let f=o.tensor(d),g=Math.floor(m/(f?.itemsize??1));n.light(f,g,7),n.light(s.items,p,7),n.line(h,7),n.ring(f,g),n.ring(s.items,p);let k=`${u?"writes":"reads"} ${f?Y(f,g):"a bad address"}`,T=`On ${o.lineName(h)}, ${e.fullName(p)} ${k}.`;i.push({text:T,occasion:{item:p,row:h,tensor:f,place:g}})}return{marks:n,lines:i,group:e.groupOf(a?.item??t.items[0])}}function _t(o,t,e,s,n,r){let a=new N,l=t.values(e,"before"),[i,c]=[r,l].map(d=>Kt(e,s,d)),p=c!==i&&c.startsWith(" =")?`, was${c.slice(2)}`:"",h=[y("b",{},Y(e,s)+i+p),`offset ${s}, byte ${s*e.itemsize}`],u=o.filter(d=>d.region(e)>=0);for(let d of u){let m=d.touching(e,s,n),f=u.length>1?`Launch ${d.launch.name}. `:"",g=u.length>1&&!m.length&&d!==t;if(h.push(...(g?[]:Gt(d,e,m)).map(b=>f+b)),d===t)for(let b of m)yt(t,a,b);let[k,T]=[d.launch.accesses,m.findLast(b=>b.write)],$=b=>k.write[b]>0&&d.tensor(k.region[b])===e;T&&d.each(k,$,b=>{b.item===T.item&&a.light(e,b.first,F(b),b.last)})}return e.space==="local"&&h.push(`in the local memory of group ${t.crew.groupName(n)}`),a.ring(e,s),{marks:a,lines:h.map(d=>({text:d}))}}function Kt(o,t,e){let s=I(o,t);if(!e||s<0||!U(o,t)&&!o.isPadding[s])return"";let n=X(e,s);return n==="?"?" has no value":` = ${n}`}function yt(o,t,e){let s=F(e);t.light(o.launch.items,e.item,s),t.line(e.row,s)}function Gt(o,t,e){let s=[!0,!1].flatMap(r=>{let a=e.filter(u=>u.write===r),l=[...new Set(a.map(u=>u.item))].sort((u,d)=>u-d),i=[...new Set(a.map(u=>u.row))],c=a.length>l.length?` ${P(a.length,"time")}`:"",p=l.length===1?o.crew.fullName(l[0]):`${P(l.length,"work-item")}: ${Q(l,u=>o.crew.itemName(u))}`,h=Q(i,u=>o.lineName(u));return a.length?[`${r?"Written":"Read"}${c} by ${p}, on ${h}.`]:[]});return s.length?s:[o.launch.isWhole||t.space==="local"?"Neither read nor written.":"Not traced: none of the groups here touches it."]}var kt={value:"values",group:"writer's group",item:"writer's local id"},Tt={"as tensors":["tensor"],"as memory":["memory"],"as both":["tensor","memory"]},fe="Point at anything. Click an output to see what flowed into it, or a line or a work-item to see its cells.",ht=class{constructor(t,e){this.frame=t;this.scene=e;let{start:s,launches:n}=e;this.stages=n.map(i=>new rt(e,i)),this.stage=this.stages[s.launch],this.colorBy=s.colorBy,this.launches=H("Launch",n.map(({name:i})=>i),i=>this.open(this.stages[i]));let r=H("What the colours show",Object.values(kt),i=>{this.colorBy=Object.keys(kt)[i],this.plain.clear(),this.paint()});r.selectedIndex=Object.keys(kt).indexOf(this.colorBy);let a=H("Arrays",Object.keys(Tt),i=>{this.views=Object.values(Tt)[i],this.shelve()}),l=this.stages.flatMap(i=>i.launch.findings.map(c=>O(`${c.kind}, ${i.lineName(c.row)}`,()=>{i!==this.stage&&this.open(i),this.pickFinding(c)})));t.build(e.title,[n.length>1&&this.launches,a,r],e.notes.length>0&&v("notes",...e.notes.map(i=>v("",i))),l.length>1&&v("findings",...l),v("panes",this.source.root,t.shelf),this.controls.root,this.below),j(t.root,{",":()=>this.controls.step(-1),".":()=>this.controls.step(1),Backspace:()=>this.tell(null)}),this.open(this.stage)}frame;scene;stages;stage;source=new lt(this);controls=new ot(()=>this.stepped());below=y("div",{class:"below",tabindex:"0",role:"region","aria-label":"Details"});launches;views=Tt["as tensors"];colorBy;picked=null;pointed=null;item=-1;group=0;stepMarks=new N;plain=new Map;plainTheme;begin(){let{cell:t,item:e,line:s,position:n}=this.scene.start,{launch:r}=this.stage;this.source.reveal(r.entry,!0);let a=r.rows.findIndex(({file:i,number:c})=>i===s?.[0]&&c===s?.[1]),l=t&&this.stage.tensor(t[0]);n!==null?this.controls.go(n-r.recordings[0].first):t&&l?this.pickCell(l,t[1]):e!==null?this.pickItem(e):s&&this.controls.watch({row:a})?this.controls.pin():s?this.pickLine(a):r.findings.length&&this.pickFinding(r.findings[0])}point({tensor:t},e,s){let[{stage:n},{playback:r},a]=[this,this.controls,t.places[e]],l=null;e>=0&&t===n.launch.items?l=ct(n,a):e>=0&&(l=_t(this.stages,n,t,a,this.group,this.values(t))),this.pointed=l?.marks??null,l&&r&&(this.pointed=this.duringStep(l.marks,t===n.launch.items?a:-1)),this.paint(),this.frame.say(l?.lines.slice(0,7).map(({text:i})=>i)??[],s)}pick({tensor:t},e){e<0?this.tell(null):t===this.stage.launch.items?this.pickItem(t.places[e]):this.pickCell(t,t.places[e])}pointAtLine(t){let e=t>=0&&!this.picked&&!this.controls.playback;!e&&!this.pointed||(this.pointed=e?vt(this.stage,t).marks:null,this.paint())}pickLine(t){this.controls.playback?this.controls.runTo(t):this.tell(vt(this.stage,t)),this.source.reveal(t)}pickFinding(t){this.tell(qt(this.stage,t)),this.source.reveal(t.row);for(let e of this.picked?.marks.rings.slice(0,1)??[])this.frame.reveal(...e)}pickCell(t,e){let s=l=>l.touching(t,e,this.group).some(i=>i.write),r=(this.stage.touching(t,e,this.group).length>0&&s(this.stage)?null:this.stages.findLast(s))??this.stage;r!==this.stage&&this.open(r);let a=Ut(this.stages.slice(0,this.stages.indexOf(r)+1),t,e,this.group);this.tell(a),this.frame.reveal(t,I(t,e)),this.source.reveal(a.lines[0].occasion?.row??-1)}pickItem(t){let{playback:e}=this.controls;this.item=t,e&&e.laneOf(t)>=0?this.controls.choose(e.warpOf(t)):this.tell(ct(this.stage,t))}open(t){this.stage=t,this.group=t.launch.recordings[0].group,this.launches.selectedIndex=this.stages.indexOf(t),this.source.show(t.launch),this.source.reveal(t.launch.entry,!0),this.controls.show(t),this.picked=this.pointed=null,this.shelve(),this.tell(null)}shelve(){let{scene:t,stage:e}=this,s=e.launch.regions.filter(r=>r>=0&&!(r in e.launch.before)),n=[...t.buffers,...s].flatMap(r=>{let a=t.tensors[r],l=`${a.space==="global"?"":`${a.space} `}${a.shape.join("\xD7")}`;return this.views.map(i=>new z(a,i,a.name,i==="memory"?"in memory":l,this))});this.plain.clear(),this.frame.show([...n,new z(e.launch.items,"tensor","work-items",e.launch.grid,this)])}tell(t){this.picked=t,this.pointed=null,this.group=t?.group??this.group,this.controls.stop()}watch(t,e){let{crew:s}=this.stage;if(this.item=t.item??-1,this.controls.watch(t))return;let n=s.groupName(s.groupOf(t.item??0)),a=this.stage.launch.recordings.some(l=>s.groupName(l.group)===n)?`That step is past those recorded. Use clkit.debug(plan, group=${n}).`:`That group is not recorded here. Use trace.view(group=${n}).`;e.replaceWith(M("muted",a))}stepped(){let{playback:t}=this.controls;this.plain.clear(),this.frame.root.classList.toggle("stepping",t!==null),t&&(this.group=t.recording.group,this.stepMarks=t.marks(),this.stepMarks.ring(this.stage.launch.items,this.item),this.source.reveal(t.row));let e=this.below.querySelector(".variables")?.scrollLeft??0;S(this.below,...t?this.aboutStep():[this.aboutPick()]),this.below.querySelector(".variables")?.scrollTo(e,0),this.paint()}aboutPick(){let{picked:t,scene:e}=this,s=t?.lines.map(({text:i,occasion:c})=>{let p=c&&O("Watch it",()=>p&&this.watch(c,p));return v("",i," ",p)}),n=(i,c)=>y("span",{"data-mark":D[i]},c),r=v("key muted",n(5,"read"),n(6,"written"),n(7,"at fault"),t?.pale&&`Paler: ${t.pale}.`),a=[v("muted",fe),...e.epilogue.map(i=>y("pre",{},i)),v("muted",e.model)],l=v("story",...s?[...s,r]:a);return l.role="status",l}aboutStep(){let{playback:t}=this.controls;if(!t)return[];let{recording:e,moment:s}=t,n=e.ending||"Later steps are not recorded here. clkit.debug shows those around its own.",r=e.prints.slice(0,e.printed[s]).join("").trimEnd(),a=[s===t.last&&y("pre",{},n[0].toUpperCase()+n.slice(1)),...Wt(t),s<t.last&&!t.accesses().length&&v("muted","This step touches no array."),r&&y("pre",{},`It has printed:
+${r.split(`
+`).slice(-5).join(`
+`)}`)];return[v("variables",...Ft(t,this.item,l=>this.pickItem(l))),v("requests",...a)]}duringStep(t,e){let s=new N;s.rings.push(...t.rings);for(let n of this.controls.playback?.accesses()??[])n.item===e&&s.ring(n.tensor,n.first),n.item===e&&s.light(n.tensor,n.first,F(n),n.last);return s}values(t){let{playback:e}=this.controls;return e?e.values(t):this.stage.values(t,"after")}paint(){let{pointed:t}=this,e=this.controls.playback?this.stepMarks:this.picked?.marks,s=e??t;this.source.light(s?.rows??new Map),this.frame.paint(n=>{let[{fill:r,label:a},{marks:l}]=[this.plainLook(n,!!e),this.frame.theme],[i,c]=[s?.cells.get(n),this.controls.playback&&t?.cells.get(n)],p=[...e?.rings??[],...t?.rings??[]];return{fill:i?h=>l[Math.max(i[h],c?.[h]??0)]||r(h):r,label:(h,u)=>ge(n,h)?`${n.places[h]}`:a(h,u),isCrossed:h=>i?.[h]===7,rings:p.filter(([h])=>h===n).map(([,h])=>h)}})}plainLook(t,e){let[{theme:s},{stage:n,colorBy:r}]=[this.frame,this];s!==this.plainTheme&&this.plain.clear(),this.plainTheme=s;let a=()=>{let i=t===n.launch.items,c=i||n.writes(t)?n:this.stages.findLast(p=>p.writes(t));return r!=="value"&&c&&!this.controls.playback?Ht(c,t,r,e?s.faded.filter((p,h)=>h%4===0):s.paleHues,s.blank):i?jt(n,s):Bt(this.values(t),s,e)},l=this.plain.get(t)??a();return this.plain.set(t,l),l}};function ge(o,t){return o.places[t]<0||o.places[t]>=Number(o.size)}var be={int8:Int8Array,int16:Int16Array,int32:Int32Array,uint8:Uint8Array,uint16:Uint16Array,uint32:Uint32Array,float32:Float32Array,float64:Float64Array};async function Yt(o){let t=atob(o),e=new Uint8Array(t.length);for(let i=0;i<t.length;i++)e[i]=t.charCodeAt(i);let s=new Blob([e]).stream().pipeThrough(new DecompressionStream("deflate")),n=new Uint8Array(await new Response(s).arrayBuffer()),r=n.indexOf(10)+1;function a([i,c,p,h]){let u=new be[i](n.buffer.slice(r+c,r+p));if(!h)return u;let d=new Float64Array(u);for(let m=1;m<d.length;m++)d[m]+=d[m-1];return d}let l=new TextDecoder().decode(n.subarray(0,r));return JSON.parse(l,(i,c)=>c?.$?a(c.$):c)}var Xt=`/* Every colour is mixed from the page's own, or translucent, to suit any theme. */
+
+:host {
+  display: block;
+  transition: color 1ms;
+}
+
+.frame {
+  --height: var(--clkit-height, clamp(440px, 100vh - 150px, 680px));
+  --rule: #8884;
+  --muted: #59636e;
+  --read: #0072b2;
+  --write: #e69f00;
+  --active: #009e73;
+  --fault: #d55e00;
+  --warning: #975a00;
+  --paper: #fff;
+  --code: 12px / 1.45 var(--jp-code-font-family, ui-monospace, Menlo, Consolas, monospace);
+  position: relative;
+  border: 1px solid var(--rule);
+  border-radius: 4px;
+  font:
+    12.5px / 1.4 system-ui,
+    sans-serif;
+  color-scheme: light;
+  text-align: left;
+  white-space: normal;
+
+  &.dark {
+    --muted: #aab3bd;
+    --read: #56b4e9;
+    --warning: #f0b849;
+    --paper: #141414;
+    color-scheme: dark;
+  }
+}
+
+:host(:fullscreen) .frame {
+  --height: 100vh;
+  height: 100%;
+  background: var(--paper);
+}
+
+* {
+  box-sizing: border-box;
+}
+
+:focus-visible {
+  outline: 2px solid var(--read);
+  outline-offset: -1px;
+}
+
+button,
+select,
+input[type="number"] {
+  border: 1px solid var(--rule);
+  border-radius: 3px;
+  padding: 1px 6px;
+  background: var(--paper);
+  color: inherit;
+  font: inherit;
+}
+
+button:enabled {
+  cursor: pointer;
+}
+
+button:disabled {
+  opacity: 0.4;
+}
+
+pre,
+code {
+  margin: 0;
+  font: var(--code);
+  white-space: pre-wrap;
+}
+
+.muted {
+  color: var(--muted);
+}
+
+.wasteful,
+.notes {
+  color: var(--warning);
+}
+
+.wasteful {
+  font-weight: bold;
+}
+
+.bar,
+.controls,
+.findings,
+.notes,
+.formula {
+  padding: 4px 8px;
+  border-bottom: 1px solid var(--rule);
+}
+
+.bar,
+.controls,
+.findings {
+  display: flex;
+  gap: 4px;
+  align-items: center;
+  white-space: nowrap;
+  overflow-x: auto;
+}
+
+.title {
+  flex: 1;
+  min-width: 12ch;
+  line-height: 1.15;
+  white-space: normal;
+}
+
+.notes {
+  max-height: 62px;
+  overflow: auto;
+}
+
+.panes {
+  --room: calc(var(--height) - 205px - var(--notes, 0px) - var(--findings, 0px));
+  display: flex;
+
+  .notes ~ & {
+    --notes: 30px;
+  }
+
+  .findings ~ & {
+    --findings: 30px;
+  }
+
+  &.wide {
+    --room: calc(var(--height) - 110px);
+  }
+}
+
+/* The arrays */
+
+.shelf {
+  display: flex;
+  flex: 1;
+  flex-wrap: wrap;
+  align-content: start;
+  gap: 5px 10px;
+  min-width: 0;
+  max-height: var(--room);
+  padding: 5px 0 5px 10px;
+  overflow: auto;
+}
+
+.sheet {
+  width: min-content;
+  min-width: 110px;
+
+  & canvas {
+    display: block;
+    cursor: crosshair;
+  }
+
+  &.zoomed canvas {
+    cursor: grab;
+    touch-action: none;
+    box-shadow: 0 0 0 1px var(--rule);
+  }
+}
+
+.heading {
+  display: block;
+  width: 0;
+  min-width: 100%;
+  height: 19px;
+  padding: 0;
+  border: 0;
+  background: none;
+  text-align: left;
+  overflow: hidden;
+  text-overflow: ellipsis;
+  white-space: nowrap;
+}
+
+.tip {
+  position: absolute;
+  top: 0;
+  left: 0;
+  z-index: 2;
+  max-width: 460px;
+  padding: 4px 8px;
+  border: 1px solid var(--muted);
+  border-radius: 4px;
+  background: var(--paper);
+  pointer-events: none;
+
+  &:empty {
+    opacity: 0;
+  }
+}
+
+/* The source */
+
+.source {
+  position: relative;
+  flex: none;
+  width: 44%;
+  min-width: 60px;
+  max-width: 85%;
+  resize: horizontal;
+  max-height: var(--room);
+  border-right: 1px solid var(--rule);
+  overflow: auto;
+}
+
+.file {
+  padding: 3px 8px;
+}
+
+.line {
+  display: grid;
+  grid-template-columns: 4ch 1fr;
+  column-gap: 1ch;
+  padding-right: 6px;
+  border-left: 4px solid transparent;
+  font: var(--code);
+  font-size: 11px;
+
+  &[data-line]:hover {
+    background: #8882;
+    cursor: pointer;
+  }
+
+  &[data-mark][data-line] {
+    border-color: var(--mark);
+    background: color-mix(in srgb, var(--mark) 18%, transparent);
+  }
+}
+
+[data-mark="Read"],
+.request.read {
+  --mark: var(--read);
+}
+
+[data-mark="Write"],
+.request.write {
+  --mark: var(--write);
+}
+
+[data-mark="Active"] {
+  --mark: var(--active);
+}
+
+[data-mark="Fault"] {
+  --mark: var(--fault);
+}
+
+.number {
+  color: var(--muted);
+  text-align: right;
+  user-select: none;
+}
+
+.code {
+  text-indent: -2ch;
+  overflow-wrap: anywhere;
+}
+
+.margin {
+  grid-column: 2;
+  color: var(--muted);
+  font:
+    11px / 1.3 system-ui,
+    sans-serif;
+  text-align: right;
+}
+
+.stepping .margin {
+  display: none;
+}
+
+.comment {
+  color: var(--muted);
+}
+
+.keyword {
+  color: var(--read);
+}
+
+.literal {
+  color: color-mix(in oklab, var(--active) 70%, currentColor);
+}
+
+.directive {
+  color: color-mix(in oklab, #8250df 70%, currentColor);
+}
+
+.finding {
+  padding: 4px 8px 6px 12px;
+  border-left: 4px solid var(--fault);
+  background: #d55e0014;
+  cursor: pointer;
+
+  & i {
+    display: block;
+  }
+}
+
+.finding button,
+.findings button {
+  border-color: var(--fault);
+  font-weight: bold;
+}
+
+/* Time, and what is said below */
+
+.controls {
+  border-top: 1px solid var(--rule);
+
+  & input[type="range"] {
+    flex: 1;
+    min-width: 60px;
+    accent-color: var(--active);
+  }
+
+  & label {
+    display: flex;
+    align-items: center;
+  }
+}
+
+.status {
+  min-width: 30ch;
+  font-variant-numeric: tabular-nums;
+  text-align: right;
+}
+
+.below {
+  display: flex;
+  min-height: 82px;
+  max-height: 134px;
+
+  .stepping & {
+    height: 134px;
+  }
+
+  & > * {
+    min-width: 0;
+    overflow: auto;
+  }
+}
+
+.story {
+  flex: 1;
+  padding: 5px 8px;
+
+  & button {
+    padding-block: 0;
+  }
+}
+
+.key span {
+  margin-right: 10px;
+  padding-left: 4px;
+  border-left: 12px solid var(--mark);
+}
+
+table {
+  border-collapse: collapse;
+  font: var(--code);
+  font-size: 11px;
+}
+
+th,
+td {
+  padding: 0 5px;
+  text-align: right;
+  white-space: nowrap;
+}
+
+.variables {
+  flex: 3;
+
+  & th[scope="col"] {
+    border-bottom: 3px solid var(--active);
+    font-weight: normal;
+    cursor: pointer;
+  }
+
+  & th:first-child,
+  .shared {
+    position: sticky;
+    left: 0;
+    background: var(--paper);
+    text-align: left;
+  }
+
+  & tr .idle {
+    border-bottom-color: transparent;
+    color: var(--muted);
+    font-style: italic;
+  }
+
+  & .picked {
+    background: #8883;
+  }
+}
+
+.shared {
+  padding: 2px 5px;
+  font: var(--code);
+  font-size: 11px;
+
+  & span {
+    margin-right: 1ch;
+    white-space: nowrap;
+  }
+}
+
+.variables .fresh {
+  background: #e69f0040;
+  font-weight: bold;
+}
+
+.requests {
+  flex: 2;
+  padding: 3px 8px;
+  border-left: 1px solid var(--rule);
+}
+
+.sectors,
+.banks {
+  display: flex;
+  margin: 2px 0 5px;
+}
+
+.sectors {
+  flex-wrap: wrap;
+  gap: 3px;
+
+  & > span {
+    display: flex;
+    border: 1px solid var(--muted);
+  }
+
+  & span span {
+    width: 3px;
+    height: 10px;
+  }
+
+  & .on {
+    background: var(--mark);
+  }
+}
+
+.banks {
+  gap: 1px;
+
+  & span {
+    flex: 0 1 10px;
+    height: 26px;
+    background: linear-gradient(to top, var(--mark) var(--depth), #8882 0);
+  }
+}
+
+/* A layout's sum */
+
+.formula {
+  font: var(--code);
+}
+
+.aside {
+  display: flex;
+  flex: 0 0 290px;
+  flex-direction: column;
+  gap: 8px;
+  padding: 8px;
+  border-left: 1px solid var(--rule);
+  overflow-x: auto;
+}
+
+.boxes {
+  display: flex;
+  flex-wrap: wrap;
+  gap: 4px 8px;
+}
+
+.sum :first-child:is(th, td) {
+  text-align: left;
+}
+`;var $t=class extends HTMLElement{frame;isStarted=!1;async connectedCallback(){if(this.isStarted)return;this.isStarted=!0;let t=await Yt(this.dataset.scene??"");this.frame=new et(this),this.attachShadow({mode:"open"}).append(y("style",{},Xt),this.frame.root),t.kind==="layout"?It(this.frame,t):t.kind==="tiles"?Pt(this.frame,t):new ht(this.frame,t).begin()}};customElements.define(CLKIT_TAG,$t);})();
