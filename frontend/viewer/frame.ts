@@ -16,7 +16,7 @@ export class Frame {
   readonly root = div("frame");
   theme: Theme;
   sheets: Sheet[] = [];
-  private tip = element("div", { class: "tip", role: "status" });
+  private tip = div("tip");
   private look?: (tensor: Tensor) => Look;
   private room = "";
 
@@ -71,17 +71,11 @@ export class Frame {
     }
   }
 
-  /** Beside a cell, on whichever side has room. With no lines, the tip is hidden. */
-  say(lines: Child[], at = new DOMRect()): void {
-    fill(this.tip, ...lines.map((line) => line && div("", line)));
-    const [room, { offsetWidth: width, offsetHeight: height }] = [
-      this.root.getBoundingClientRect(),
-      this.tip,
-    ];
-    const below = at.bottom - room.top + 14;
-    const top = below + height <= room.height ? below : at.top - room.top - height - 8;
-    const left = Math.min(at.left - room.left + 14, room.width - width - 2);
-    this.tip.style.translate = `${Math.max(left, 0)}px ${Math.max(top, 0)}px`;
+  /** One line above a cell, since more would hide what the cell lights up. */
+  say(text: string, at: DOMRect): void {
+    const [room, tip] = [this.root.getBoundingClientRect(), fill(this.tip, text)];
+    const left = Math.min(at.left - room.left + 10, room.width - tip.offsetWidth - 2);
+    tip.style.translate = `${Math.max(left, 0)}px ${at.top - room.top - tip.offsetHeight - 8}px`;
   }
 
   private repaint(): void {

@@ -80,7 +80,7 @@ export function showLayout(frame: Frame, scene: LayoutScene): void {
       const named = index
         ? index.map((n, axis) => `${layout.axes[axis]}=${n}`).join(", ")
         : "padding";
-      frame.say(cell < 0 ? [] : [`${named} · offset ${tensor.places[cell]}`], at);
+      frame.say(cell < 0 ? "" : `${named}: offset ${tensor.places[cell]}`, at);
     },
     pick({ tensor }, cell) {
       picked = (cell >= 0 && indexAt(layout, tensor.places[cell])) || picked;

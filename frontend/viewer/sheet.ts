@@ -126,10 +126,13 @@ export class Sheet {
     const font = Math.min(12, Math.max(8.5, side * 0.33));
     const characters = side < 12 ? 0 : Math.floor((side - 2) / (0.6 * font));
     [pen.font, pen.textAlign, pen.lineWidth] = [font + FONT, "center", 1];
-    for (const square of squares) {
+    // A cell without a label would seem to have no value, so all have theirs or none does.
+    const labels = characters ? squares.map((n) => look.label(this.grid.shows[n], characters)) : [];
+    const doFit = labels.every((label) => label.length <= characters);
+    for (const [nth, square] of squares.entries()) {
       const [cell, [x, y], reach] = [this.grid.shows[square], this.centre(square), side / 2 - 1];
       const isCrossed = look.isCrossed?.(cell);
-      const label = characters ? look.label(cell, characters) : "";
+      const label = doFit && labels[nth];
       if (isCrossed || this.tensor.isPadding[cell]) {
         pen.strokeStyle = isCrossed ? theme.ink : `${theme.muted}80`;
         pen.beginPath();
@@ -139,7 +142,7 @@ export class Sheet {
         }
         if (!(isCrossed && label)) pen.stroke();
       }
-      if (label && label.length <= characters) {
+      if (label) {
         pen.fillStyle = isDark(look.fill(cell)) ? "#fff" : "#111";
         pen.fillText(label, x, y + 0.5);
       }

@@ -31,14 +31,14 @@ export function valueText(values: Values, row: number, digits = 7): string {
   return width === 1 ? parts[0] : `(${parts.join(", ")})`;
 }
 
-/** As many digits as fit in a cell, or nothing. A whole part is never rounded away. */
+/** As many digits as fit in a cell, or else too many. A whole part is never rounded away. */
 export function shortText(values: Values, row: number, room: number): string {
   if (values.width > 1) return "";
   const size = Math.abs(values.numbers[row]);
   const fewest = size >= 1 && size < 1e7 ? Math.floor(Math.log10(size)) + 1 : 1;
   for (let digits = Math.max(4, fewest); digits >= fewest; digits--) {
     const text = numberText(values, row, digits).replace(/^(-?)0\./, "$1.");
-    if (text.length <= room) return text;
+    if (text.length <= room || digits === fewest) return text;
   }
   return "";
 }

@@ -13,7 +13,7 @@ from clkit.layouts import Layout
 from clkit.runtime.handover import format_value
 from clkit.viz import cells, style
 from clkit.viz.cells import CAPTION_CHARACTER, Caption, Grid
-from clkit.viz.memory import arrange_memory
+from clkit.viz.memory import ROOMY_CELL, arrange_memory
 from clkit.viz.tensor import arrange_tensor
 from clkit.viz.viewer.page import Scene
 
@@ -60,8 +60,8 @@ class Shown:
         tensor = arrange_tensor(shape, self.axes, WIDTH, cell)
         if any(along.start for along in self.box):  # Its captions would count from the corner.
             tensor = replace(tensor, captions=())
-        if self.is_whole:
-            memory = arrange_memory(layout, WIDTH, cell)
+        if self.is_whole:  # With the largest cells, memory makes its lines too long for values.
+            memory = arrange_memory(layout, WIDTH, min(cell, ROOMY_CELL - style.PIXEL))
         else:
             memory = _from(self.window.start, len(self.window), cell)
         if len(shape) == 1 and layout.is_plain and self.box == [self.window]:

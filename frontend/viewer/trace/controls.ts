@@ -127,7 +127,10 @@ export class Controls {
     this.changed();
   }
 
-  stop(): void {
+  /** Back to the whole launch, ready to step through this group if it was recorded. */
+  stop(group = -1): void {
+    const nth = this.playbacks.findIndex(({ recording }) => recording.group === group);
+    if (nth >= 0) this.groups.selectedIndex = nth;
     this.pause();
     this.playback = null;
     this.update();

@@ -210,8 +210,8 @@ export function glanceAtCell(
   const [now, then] = [values, before].map((some) => equals(tensor, place, some));
   const was = then !== now && then.startsWith(" =") ? `, was${then.slice(2)}` : "";
   const texts: Child[] = [
-    element("b", {}, nameAt(tensor, place) + now + was),
-    `offset ${place}, byte ${place * tensor.itemsize}`,
+    nameAt(tensor, place) + now + was,
+    `Offset ${place}, byte ${place * tensor.itemsize}.`,
   ];
   const users = stages.filter((one) => one.region(tensor) >= 0);
   for (const user of users) {
@@ -228,7 +228,7 @@ export function glanceAtCell(
     });
   }
   if (tensor.space === "local")
-    texts.push(`in the local memory of group ${stage.crew.groupName(group)}`);
+    texts.push(`This is the copy of group ${stage.crew.groupName(group)}.`);
   marks.ring(tensor, place);
   return { marks, lines: texts.map((text) => ({ text })) };
 }

@@ -41,6 +41,7 @@ export class TraceViewer implements Listener, SourceListener {
     role: "region",
     "aria-label": "Details",
   });
+  private glance = element("div", { class: "glance", role: "status" });
   private launches: HTMLSelectElement;
   private views = VIEWS["as tensors"];
   private colorBy: string;
@@ -51,7 +52,7 @@ export class TraceViewer implements Listener, SourceListener {
   private group = 0;
   private stepMarks = new Marks();
   /** Kept until the launch, the moment, the colouring or the theme changes. */
-  private plain = new Map<Tensor, Plain>();
+  private plain = new Map<Tensor, Plain[]>();
   private plainTheme?: Theme;
 
   constructor(
@@ -92,7 +93,7 @@ export class TraceViewer implements Listener, SourceListener {
       findings.length > 1 && div("findings", ...findings),
       div("panes", this.source.root, frame.shelf),
       this.controls.root,
-      this.below,
+      div("bottom", this.below, this.glance),
     );
     onKeys(frame.root, {
       ",": () => this.controls.step(-1),
@@ -129,10 +130,13 @@ export class TraceViewer implements Listener, SourceListener {
     if (story && playback)
       this.pointed = this.duringStep(story.marks, tensor === stage.launch.items ? place : -1);
     this.paint();
-    this.frame.say(story?.lines.slice(0, 7).map(({ text }) => text) ?? [], at);
+    const [first, ...rest] = story?.lines.map(({ text }) => text) ?? [];
+    this.frame.say(typeof first === "string" ? first : "", at);
+    fill(this.glance, first && element("b", {}, first), ...rest.map((text) => div("", text)));
   }
 
   pick({ tensor }: Sheet, cell: number): void {
+    fill(this.glance);
     if (cell < 0) this.tell(null);
     else if (tensor === this.stage.launch.items) this.pickItem(tensor.places[cell]);
     else this.pickCell(tensor, tensor.places[cell]);
@@ -218,7 +222,7 @@ export class TraceViewer implements Listener, SourceListener {
     this.picked = story;
     this.pointed = null;
     this.group = story?.group ?? this.group;
-    this.controls.stop();
+    this.controls.stop(this.group);
   }
 
   private watch(occasion: Occasion, link: HTMLElement): void {
@@ -247,7 +251,9 @@ export class TraceViewer implements Listener, SourceListener {
     }
     const scrolled = this.below.querySelector(".variables")?.scrollLeft ?? 0;
     fill(this.below, ...(playback ? this.aboutStep() : [this.aboutPick()]));
-    this.below.querySelector(".variables")?.scrollTo(scrolled, 0);
+    const table = this.below.querySelector(".variables");
+    const column = this.below.querySelector<HTMLElement>("th.picked")?.offsetLeft;
+    table?.scrollTo(column === undefined ? scrolled : column - table.clientWidth / 2, 0);
     this.paint();
   }
 
@@ -319,10 +325,11 @@ export class TraceViewer implements Listener, SourceListener {
     const { pointed } = this;
     const held = this.controls.playback ? this.stepMarks : this.picked?.marks;
     const shown = held ?? pointed;
+    const isFaded = Boolean(this.colorBy === "value" ? held : shown);
     this.source.light(shown?.rows ?? new Map());
     this.frame.paint((tensor): Look => {
       const [{ fill, label }, { marks: colors }] = [
-        this.plainLook(tensor, Boolean(held)),
+        this.plainLook(tensor, isFaded),
         this.frame.theme,
       ];
       const [marks, extra] = [
@@ -358,15 +365,16 @@ export class TraceViewer implements Listener, SourceListener {
           writer,
           tensor,
           colorBy,
-          isFaded ? theme.faded.filter((_, n) => n % 4 === 0) : theme.paleHues,
+          isFaded ? theme.faded : theme.paleHues,
           theme.blank,
         );
       }
       return isItems ? byGroup(stage, theme) : byValue(this.values(tensor), theme, isFaded);
     };
-    const look = this.plain.get(tensor) ?? make();
-    this.plain.set(tensor, look);
-    return look;
+    const looks = this.plain.get(tensor) ?? [];
+    looks[Number(isFaded)] ??= make();
+    this.plain.set(tensor, looks);
+    return looks[Number(isFaded)];
   }
 }
 
