@@ -17,7 +17,7 @@ from clkit.source import library
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples of tracing.md and vendors.md are run by those packages' tests.
-RUN = "README", "kernels", "layouts", "operations", "resnet", "winograd"
+RUN = "README", "kernels", "layouts", "operations", "resnet", "viewer", "winograd"
 
 
 def prose(page):

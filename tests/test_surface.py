@@ -35,7 +35,7 @@ EXPORTS = {
     """,
     "clkit.vendor": "Listing Tensor",
     "clkit.viz": """
-        Explorer explore paint_memory paint_tensor plot_images plot_lines plot_tensors style
+        Explorer Viewer explore paint_memory paint_tensor plot_images plot_lines plot_tensors style
         winograd
     """,
     "clkit.viz.style": "PALETTE categorical figure literal png title",
@@ -64,7 +64,7 @@ MEMBERS = {
     "Launch": "arguments builtin defines entry global_size local_size options source",
     "Layout": """
         axes axis_offsets formula index is_plain macro margins name offset pack padding_mask plain
-        plot shape size storage_axes storage_shape unpack
+        plot shape size storage_axes storage_shape unpack view
     """,
     "Loaded": "close read reset result run set write",
     "Local": "count dtype nbytes",
@@ -82,7 +82,7 @@ MEMBERS = {
     "Sweep": "failures load measurements name plot rows save",
     "Trace": """
         accesses activity coverage flops footprint html nan_origin ownership plot printed result
-        traffic warp_view why
+        save_html traffic view warp_view why
     """,
     "Tuning": """
         best candidates default failures forget measurement name path plan plot recalled space

@@ -133,9 +133,9 @@ class Page(HTMLParser):
         self.text += data
 
 
-def test_a_trace_displays_as_its_source_with_traffic_and_findings():
+def test_a_trace_is_listed_as_its_source_with_traffic_and_findings():
     trace = marked_up()
-    text = Page(trace._repr_html_()).text
+    text = Page(trace.html()).text
     (finding,) = trace.findings
     order = [
         "x[i<",

@@ -49,11 +49,11 @@ class Replays:
         self._depend = lru_cache(maxsize=None)(_groups_depend)
         self._writers = lru_cache(maxsize=8)(_writers)
 
-    def of(self, log: Log, places: np.ndarray, statements: int = MAX_STATEMENTS) -> Replay:
+    def of(self, log: Log, places: np.ndarray, statements: int | None = None) -> Replay:
         """At least these of the log's work-groups. If groups pass values to each other, all."""
         every = range(len(log.grid.traced))
         chosen = tuple(every if self._depend(log) else np.unique(places).tolist())
-        return self._run(log, chosen, statements)
+        return self._run(log, chosen, statements or MAX_STATEMENTS)
 
     def writers(self, log: Log, buffer: str) -> np.ndarray:
         """For each place of a buffer, the first and the last work-group to write it, or -1."""
