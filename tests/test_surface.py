@@ -115,6 +115,7 @@ MEMBERS = {
     "vendor.Listing": "inactive",
     "vendor.Tensor": "array steps",
     "viz.Explorer": "data figure set text values",
+    "viz.Viewer": "figure html save_html",
     "winograd.Accuracy": """
         channels dimensions direct largest mean precision standard_error transform trials
     """,
