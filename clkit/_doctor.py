@@ -47,7 +47,8 @@ def _run(arguments: argparse.Namespace) -> int:
         print(f"  {device}, a {device.kind}: {fault}")
     print(flush=True)
 
-    print(f"Checks on {use(arguments.device)}")
+    chosen = use(arguments.device)
+    print(f"Checks on {chosen}")
     checks: dict[str, Callable[[], Report]]
     checks = {op.name: partial(_check_operation, op) for op in ops.ALL}
     checks["a kernel from a file"] = _check_own_kernel
@@ -55,7 +56,10 @@ def _run(arguments: argparse.Namespace) -> int:
     if failed:
         print(f"\nFailed: {', '.join(failed)}. Try another device with --device.")
         return 1
-    print("\nEvery check passed.")
+    if chosen.kind in ("gpu", "cpu"):
+        print("\nEvery check passed.")
+    else:  # It is no failure: a student with no driver can still do every exercise.
+        print(f"\nEvery check passed, but only on the {chosen.kind}, so nothing can be timed.")
     return 0
 
 

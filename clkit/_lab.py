@@ -5,7 +5,7 @@ import os
 import sysconfig
 from pathlib import Path
 
-from clkit._folders import PACKAGE, can_write, shipped_folder
+from clkit._folders import can_write
 from clkit.errors import Error
 
 
@@ -22,7 +22,7 @@ def add_commands(commands: "argparse._SubParsersAction[argparse.ArgumentParser]"
         type=Path,
         metavar="DIR",
         help="open your copy of the course in DIR, adding any lesson that it lacks "
-        "(default: a checkout's own notebooks, or else ~/clkit-course)",
+        "(default: ~/clkit-course)",
     )
     parser.set_defaults(run=_run, passed_on=[])
 
@@ -39,6 +39,7 @@ def _run(arguments: argparse.Namespace) -> int:
     options = list(arguments.passed_on)  # Jupyter's own address and token stay: loopback, random.
     if not any(name in option for option in options for name in ("-notebook-dir", ".root_dir")):
         options.append(f"--ServerApp.root_dir={_course(arguments.course)}")
+    options.append("--ServerApp.jpserver_extensions=clkit.course.start_page=True")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.append("--allow-root")
     # Notebooks and terminals then find `clkit`, even if the environment was never activated.
@@ -48,14 +49,12 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _course(folder: Path | None) -> Path:
-    """A folder of lessons in which work is safe. An upgrade replaces those inside the package."""
+    """The student's own copy, with any lesson that it lacks. No notebook in it is touched."""
+    from clkit.course.commands import own_copy
     from clkit.course.editions import write_edition
+    from clkit.course.progress import packs_in
 
-    shipped = shipped_folder("notebooks")
-    in_checkout = not shipped.is_relative_to(PACKAGE)
-    if folder is None and in_checkout and can_write(shipped):
-        return shipped
-    folder = (folder or Path.home() / "clkit-course").expanduser().absolute()
-    edition = write_edition(folder)
-    print(f"Your course is in {folder} ({len(edition.written)} lessons added).", flush=True)
+    folder = (folder or own_copy()).expanduser().absolute()
+    added = len(write_edition(folder, packs_in(folder), keep_answers=True).written)
+    print(f"Your course is in {folder}.{f' Lessons added: {added}.' * bool(added)}", flush=True)
     return folder

@@ -22,7 +22,7 @@ import clkit
 from clkit import ops
 from clkit._display import text_table
 from clkit.course import exercises
-from clkit.course.exercises.exercise import find
+from clkit.course.exercises.packs import find
 
 ALONE = """
 kernel void alone(global const float *a, global const float *b, global float *output, int n) {

@@ -87,6 +87,7 @@ def test_doctor_without_opencl_says_what_to_install(tmp_path):
     (nothing := tmp_path / "nothing.icd").write_text("no-such-driver.so")
     result = run("doctor", OCL_ICD_VENDORS=nothing, CLKIT_DEVICE="")
     assert result.returncode == 0 and "Checks on interpreter" in result.stdout
+    assert result.stdout.endswith("only on the interpreter, so nothing can be timed.\n")
     assert "To get a CPU device, run: " in result.stderr
 
 
@@ -140,7 +141,12 @@ class TestLab:
     def options(self, monkeypatch, tmp_path):
         """What JupyterLab would be started with."""
         given = []
-        monkeypatch.setattr(LabApp, "launch_instance", given.extend)
+        monkeypatch.setenv("HOME", str(tmp_path))
+        monkeypatch.setattr(
+            LabApp,
+            "launch_instance",
+            lambda all: given.extend(o for o in all if "start_page" not in o),
+        )
         monkeypatch.setattr(os, "geteuid", lambda: 1000)
         monkeypatch.setenv("JUPYTER_RUNTIME_DIR", str(tmp_path / "runtime"))
         return given
@@ -152,9 +158,9 @@ class TestLab:
             with pytest.raises(HTTPError, match="403"):
                 listed_files(server, "")
 
-    def test_passes_options_on_in_order(self, options):
+    def test_opens_the_students_own_copy_and_passes_options_on_in_order(self, options, tmp_path):
         assert main(["lab", "--port", "9000", "--co", "--no-browser"]) == 0
-        root = f"--ServerApp.root_dir={NOTEBOOKS}"
+        root = f"--ServerApp.root_dir={tmp_path / 'clkit-course'}"
         assert options == ["--port", "9000", "--co", "--no-browser", root]
 
     def test_opens_another_folder_if_asked(self, options):

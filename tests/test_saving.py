@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from clkit import cli
-from clkit.course.grading import grades
+from clkit.course.grading import command
+from clkit.course.grading.journal import Result
 
 
 @pytest.mark.parametrize(
@@ -20,8 +21,10 @@ def test_old_grades_outlive_a_run_that_fails(tmp_path, monkeypatch, failure, sta
     folder = shutil.copytree(Path(__file__).parent / "released" / "d84c1bf" / "ada", tmp_path / "a")
     old = tmp_path / "grades.csv"
     old.write_text("last week's")
-    monkeypatch.setattr(grades, "_as_text", fail)
-    monkeypatch.setattr(grades, "examine", lambda answers, _: ["passed"] * len(answers))
+    monkeypatch.setattr(Path, "write_bytes", fail)
+    monkeypatch.setattr(
+        command, "examine", lambda asked, *_, **__: dict.fromkeys(asked, Result("passed"))
+    )
     assert cli.main(["grade", str(folder), "-o", str(old), "--overwrite"]) == status
     assert old.read_text() == "last week's" and set(tmp_path.iterdir()) == {folder, old}
 

@@ -22,7 +22,11 @@ EXPORTS = {
         winograd
     """,
     "clkit.bench": "",
-    "clkit.course": "exercises photograph resnet",
+    "clkit.course": "cases exercises photograph resnet",
+    "clkit.course.cases": """
+        Case Coalesced ConflictFree Moves Output Shared SinglePrecision Vectors ceil_div exercise
+        normal round_up
+    """,
     "clkit.course.exercises": "Verdict cells check names refresh",
     "clkit.course.resnet": "Guess LayerTime Profile ResNet18 class_names prepare",
     "clkit.layouts": "Layout",
@@ -125,7 +129,15 @@ MEMBERS = {
         AT BT G arrays correlate latex m multiplications opencl operations plot points prove r
         scales steps tile
     """,
-    "course.exercises.Verdict": "exercise message passed plot reason",
+    "course.exercises.Verdict": "buffer element exercise finding message passed plot reason trace",
+    "course.cases.Case": "arguments group items",
+    "course.cases.Coalesced": "excess rule",
+    "course.cases.ConflictFree": "excess rule",
+    "course.cases.Moves": "buffer excess rule times write",
+    "course.cases.Output": "atol dtype rtol want",
+    "course.cases.Shared": "excess most rule space",
+    "course.cases.SinglePrecision": "excess rule",
+    "course.cases.Vectors": "buffer excess rule",
     "course.resnet.Guess": "label probability",
     "course.resnet.LayerTime": "direct_seconds name seconds winograd",
     "course.resnet.Profile": "plot",

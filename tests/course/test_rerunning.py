@@ -42,7 +42,7 @@ def clashes(sources):
     cells = {number: names(source) for number, source in sources.items()}
     setters = defaultdict(list)
     for number, (_, made) in cells.items():
-        for name in made:
+        for name in made - {"exercises"}:  # Each check imports it again.
             setters[name].append(number)
     return [
         f"cell {number} takes `{name}`, which cells {setters[name]} set"

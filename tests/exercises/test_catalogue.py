@@ -1,34 +1,36 @@
 """Every solution passes. Every stub, and every plausible mistake, fails for the right reason."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from exercises.mistakes import MISTAKES, STUB_REASONS
 from interpreter.running import without_a_platform
 
 import clkit
-from clkit._folders import shipped_folder
 from clkit.course import exercises
-from clkit.course.exercises.checker import build, judge, shapes
-from clkit.course.exercises.exercise import find
+from clkit.course.exercises.checker import build, judge
+from clkit.course.exercises.packs import builtin, find
 from clkit.course.exercises.trials import Trial
+from clkit.course.proving import prove, wrong_answers
 from clkit.viz import style
 
 # Pictures take time, so `make test` draws one for each kind of fault and budget.
 QUICK_STUBS = {"add_vectors", "scale_rows"}
 QUICK_MISTAKES = {
-    ("add_vectors", "no guard"),
-    ("reverse_strided", "one does it all"),
-    ("tiled_transpose", "no spare column"),
-    ("channel_sums", "whole blocks"),
-    ("column_spread", "two reads in one loop"),
-    ("naive_matmul", "adds to the output"),
-    ("tiled_matmul", "returns early"),
-    ("shared_linear", "one barrier"),
-    ("compensated_sum", "brackets dropped"),
+    "add_vectors/no_guard",
+    "reverse_strided/one_does_it_all",
+    "tiled_transpose/no_spare_column",
+    "channel_sums/whole_blocks",
+    "column_spread/two_reads_in_one_loop",
+    "naive_matmul/adds_to_the_output",
+    "tiled_matmul/returns_early",
+    "shared_linear/one_barrier",
+    "compensated_sum/brackets_dropped",
+    "scale_rows/only_at_one_size",
+    "dropped_inputs/no_vector_loads",
 }
+MISTAKES = [(n, wrong) for n, one in builtin().exercises.items() for wrong in wrong_answers(one)]
+LABELLED = {f"{name}/{wrong.name}": (name, wrong) for name, wrong in MISTAKES}
 
 
 def case(value, label, quick):
@@ -55,39 +57,44 @@ def test_solution_gives_the_same_on_the_device(name, device):
 @pytest.mark.slow
 def test_every_verdict_is_the_same_with_no_opencl_platform():
     answers = [(name, find(name).solution) for name in exercises.names()]
-    answers += [(mistake.exercise, mistake.answer) for mistake in MISTAKES]
+    answers += [(name, wrong.code) for name, wrong in MISTAKES]
     run = without_a_platform(f"""
 from clkit.course import exercises
 print(*(exercises.check(*answer).reason for answer in {answers!r}))""")
-    assert run.stdout.split() == ["passed"] * len(exercises.names()) + [m.reason for m in MISTAKES]
+    assert run.stdout.split() == ["passed"] * len(exercises.names()) + [
+        wrong.reason for _, wrong in MISTAKES
+    ]
 
 
 @pytest.mark.parametrize("name", [case(n, n, n in QUICK_STUBS) for n in exercises.names()])
 def test_stub_builds_and_fails(name):
     verdict = judge(find(name), find(name).stub)
-    assert verdict.reason == STUB_REASONS.get(name, "unwritten"), verdict
+    assert not find(name).mark(verdict.reason), verdict
     assert style.png(verdict.plot()).startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(
-    "mistake", [case(m, f"{m.exercise}: {m.name}", m[:2] in QUICK_MISTAKES) for m in MISTAKES]
-)
-def test_mistake_fails_for_its_reason(mistake):
-    verdict = exercises.check(mistake.exercise, mistake.answer)
-    assert verdict.reason == mistake.reason, verdict
-    assert mistake.says in verdict.message, verdict
-    if mistake.name != "double":  # That is about the text, so there is nothing to draw.
-        assert "<img" in verdict._repr_html_()
+@pytest.mark.parametrize("label", [case(m, m, m in QUICK_MISTAKES) for m in LABELLED])
+def test_mistake_fails_for_its_reason(label):
+    name, wrong = LABELLED[label]
+    verdict = exercises.check(name, wrong.code)
+    assert verdict.reason == wrong.reason, verdict
+    assert all(words in verdict.message for words in wrong.says), verdict
+    if wrong.name not in ("double", "no_vector_loads"):  # These have nothing to draw.
+        assert "<img" in verdict._image_html()
 
 
 def test_every_exercise_has_two_mistakes():
-    counts = Counter(m.exercise for m in MISTAKES if m.answer != find(m.exercise).solution)
-    assert [name for name in exercises.names() if counts[name] < 2] == []
-    assert {mistake[:2] for mistake in MISTAKES} >= QUICK_MISTAKES
+    assert [name for name in exercises.names() if len(wrong_answers(find(name))) < 2] == []
+    assert LABELLED.keys() >= QUICK_MISTAKES
+
+
+@pytest.mark.slow
+def test_the_built_in_pack_is_sound():
+    assert [claim for claim in prove(builtin()) if claim.doubt] == []
 
 
 def test_folders_and_manual_list_the_same_exercises():
-    folders = [path.name for path in (shipped_folder("kernels") / "exercises").iterdir()]
+    folders = [path.parent.name for path in builtin().folder.glob("[!_]*/cases.py")]
     manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
     assert sorted(folders) == sorted(exercises.names())
     assert re.findall(r"^\| \d\d \| `(\w+)`", manual, re.MULTILINE) == exercises.names()
@@ -103,6 +110,6 @@ def test_statement_is_complete_and_shapes_are_ragged(name):
     assert all(budget.rule in statement for budget in exercise.budgets)
     assert exercise.is_attempt(exercise.solution)
     for size, largest in exercise.largest.items():
-        tried = {shape[size] for shape in shapes(exercise)}
+        tried = {shape[size] for shape in exercise.shapes()}
         assert {1, largest} <= tried
         assert {value % 2 for value in tried} == {0, 1}

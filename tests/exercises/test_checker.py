@@ -2,13 +2,15 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import clkit
 from clkit.course import exercises
-from clkit.course.exercises import checker, trials
-from clkit.course.exercises.exercise import find
+from clkit.course.exercises import magic, trials
+from clkit.course.exercises.checker import Grading, judge
+from clkit.course.exercises.packs import find
 
 SOLUTION = find("add_vectors").solution
 
@@ -22,12 +24,12 @@ def test_a_check_touches_no_device():
     script = """
 import sys
 from clkit.course import exercises
-from clkit.course.exercises.exercise import find
+from clkit.course.exercises.packs import find
 for name in exercises.names():
     for answer in (None, "", find(name).stub, "// mine\\r\\n" + find(name).stub + "/* later */"):
         assert exercises.check(name, answer).reason == "not-attempted"
 assert not {"IPython", "matplotlib", "sympy"} & set(sys.modules)
-print(exercises.check("add_vectors"))
+print(exercises.check("add_vectors", ""))
 print(exercises.check("add_vectors", find("add_vectors").solution).reason)
 """
     run = subprocess.run(
@@ -123,6 +125,70 @@ def test_a_misspelt_name_is_answered_with_the_right_one():
 
 def test_shapes_are_the_same_for_student_and_grader():
     exercise = find("tiled_matmul")
-    assert checker.shapes(exercise) == checker.shapes(exercise)
+    assert exercise.shapes() == exercise.shapes()
     one, other = (exercise.case(exercise.largest).arguments[0] for _ in range(2))
     assert (one == other).all()
+
+
+def test_a_failed_verdict_says_where_it_went_wrong():
+    wrong = exercises.check("add_vectors", with_body("output[i] = a[i] + b[i < 4 ? i : 0];"))
+    assert (wrong.buffer, wrong.element, wrong.finding) == ("output", (4,), None)
+    assert wrong.trace.why(wrong.element, wrong.buffer).inputs == {"a": [(4,)], "b": [(0,)]}
+    stray = exercises.check("add_vectors", with_body("output[i] = a[i + 1];"))
+    assert (stray.buffer, stray.element) == ("a", (1,)) and stray.finding in stray.trace.findings
+    assert "✗ Not yet" in stray._repr_html_()
+    right = exercises.check("add_vectors", SOLUTION)
+    assert right.trace is None and "✓ Passed" in right._repr_html_()
+
+
+def test_each_new_try_points_to_the_next_hint_and_then_to_a_solution(monkeypatch):
+    monkeypatch.setattr(magic, "answers", {})
+    monkeypatch.setattr(magic, "failed_tries", {})
+
+    def tried(body):
+        magic.answers["add_vectors"] = with_body(body)
+        verdict = exercises.check("add_vectors")
+        assert body in verdict._listings.popitem()[1]
+        return verdict._next_step, list(verdict._listings.values())
+
+    assert "Run the %%exercise add_vectors cell" in exercises.check("add_vectors").message
+    assert tried("not C") == ("", [])
+    assert tried("") == tried("// again") == ("Stuck? Open hint 1 of 2, under the task.", [])
+    assert tried("int k;") == ("Stuck? Open hint 2 of 2, under the task.", [])
+    assert tried("int j;")[1] == [SOLUTION]
+    assert tried("output[i] = a[i] + b[i];") == ("", [])
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '#include "../exercises/add_vectors/solution.cl"',
+        '  # /* \n */ include "{}"',
+        '/* */ #inc\\\nlude "{}"',
+        '%:include "{}"',
+        '#import "{}"',
+        "\u00a0#\u200binclude <{}>",
+        '#define FILE "{}"\n%:include FILE',
+    ],
+)
+def test_an_answer_cannot_include_the_solution(line):
+    verdict = exercises.check(
+        "add_vectors", line.format(find("add_vectors").folder / "solution.cl")
+    )
+    assert verdict.reason == "build-error" and "cannot include" in verdict.message
+
+
+def test_an_answer_may_mention_includes_and_use_clkits_headers():
+    start = '// #include <sys/types.h>\n/* # include the last */\n#include "activation.h"\n'
+    assert exercises.check("add_vectors", start + SOLUTION).passed
+
+
+def test_a_seed_gives_shapes_and_data_that_students_have_not_seen():
+    exercise = find("add_vectors")
+    seen = " || ".join(f"n == {sizes['n']}" for sizes in exercise.shapes())
+    fitted = with_body(f"output[i] = {seen} ? a[i] + b[i] : 0;")
+    assert judge(exercise, fitted).passed
+    assert judge(exercise, fitted, Grading(7, explains=False)).reason == "wrong-values"
+    one, same, other = (replace(exercise, seed=seed) for seed in (7, 7, 8))
+    assert one.shapes_beyond([]) == same.shapes_beyond([]) != other.shapes_beyond([])
+    assert (one.case({"n": 9}).arguments[0] != exercise.case({"n": 9}).arguments[0]).any()

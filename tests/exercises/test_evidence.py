@@ -1,15 +1,16 @@
 """A wrong answer is explained by what flowed where, and a pattern is named only if it shows."""
 
 import pytest
-from exercises.mistakes import MISTAKES, Mistake
+from exercises.handing_in import edited
 
 from clkit.course import exercises
 from clkit.course.exercises.dependence import probes
-from clkit.course.exercises.exercise import Exercise, find
+from clkit.course.exercises.exercise import Exercise
+from clkit.course.exercises.packs import builtin, find
 
 
 def message(exercise, edits):
-    verdict = exercises.check(exercise, Mistake(exercise, "", "", "", edits).answer)
+    verdict = exercises.check(exercise, edited(exercise, edits))
     assert not verdict
     return verdict.message
 
@@ -52,11 +53,13 @@ def test_a_guess_gives_way_to_evidence():
 
 
 @pytest.mark.parametrize(
-    "name", ["starts from zero", "relu first", "halves round up", "three digits", "still shared"]
+    "name", ["starts_from_zero", "relu_first", "halves_round_up", "three_digits", "still_shared"]
 )
 def test_a_fault_of_another_kind_is_not_blamed_on_an_index(name):
-    for mistake in (m for m in MISTAKES if m.name == name):
-        said = exercises.check(mistake.exercise, mistake.answer).message
+    files = list(builtin().folder.glob(f"*/wrong/{name}.cl"))
+    assert files
+    for file in files:
+        said = exercises.check(file.parents[1].name, file.read_text("utf-8")).message
         assert not any(
             words in said for words in ("should come from", "swapped", "stride", "index")
         )

@@ -1,6 +1,5 @@
 """`clkit grade`, on submissions as they really come."""
 
-import csv
 import json
 import os
 import subprocess
@@ -9,35 +8,20 @@ import time
 
 import psutil
 import pytest
+from exercises.handing_in import RIGHT, WRONG, answer, grade, hand_in
 from nbformat import v4
 
 from clkit.cli import main
 from clkit.course import exercises
-from clkit.course.exercises.exercise import find
-from clkit.course.grading import examiner, submissions
+from clkit.course.exercises.checker import Grading
+from clkit.course.grading import answers, examiner
+from clkit.course.grading.journal import Journal, Result
 
-RIGHT = find("add_vectors").solution
-WRONG = RIGHT.replace("if (i < n) ", "")
 ENDLESS = RIGHT.replace("if (i < n)", "for (ulong k = 0; k != -1; k += 2) {} if (i < n)")
 # An examiner that would follow that loop for ever.
 PATIENT = (
     f"from clkit.course.exercises import trials; trials.MOST_STATEMENTS = 1e99; {examiner._START}"
 )
-
-
-def answer(text, name="add_vectors"):
-    return v4.new_code_cell(f"%%exercise {name}\n{text}")
-
-
-def hand_in(path, *cells, encoding="utf-8"):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": cells}, ensure_ascii=False), encoding)
-
-
-def grade(*arguments, output):
-    assert main(["grade", *map(str, arguments), "--output", str(output)]) == 0
-    with output.open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +46,12 @@ def rows(tmp_path_factory):
     hand_in(folder / "lines.ipynb", {**right, "source": right.source.splitlines(True)}, 7, {})
     hand_in(folder / "forged.ipynb", rigged, answer(WRONG), forged)
     hand_in(folder / "deleted.ipynb", statement, forged)
-    hand_in(folder / "markdown.ipynb", v4.new_markdown_cell(right.source), check)
+    hand_in(folder / "markdown.ipynb", v4.new_markdown_cell(f"```c\n{right.source}```"), check)
+    hand_in(folder / "above.ipynb", v4.new_code_cell(f"# by me\n{right.source}"))
+    hand_in(folder / "after.ipynb", answer(RIGHT, "add_vectors  // by me"))
+    hand_in(folder / "opencl.ipynb", stub, v4.new_code_cell(f"%%opencl\n{RIGHT}"), check)
+    hand_in(folder / "bare.ipynb", {**stub, "source": RIGHT})
+    hand_in(folder / "enormous.ipynb", answer(RIGHT + ";" * 10**6))
     hand_in(folder / "misspelt.ipynb", answer(RIGHT, "add_vector"))
     hand_in(folder / "unrelated.ipynb", *trouble)
     (folder / "truncated.ipynb").write_text(json.dumps({"cells": [right]})[:-9])
@@ -88,11 +77,12 @@ def test_a_folder_is_a_student_and_litter_is_skipped(rows):
         "ada/02 (copy).IPYNB": ("", "not-attempted"),
         "ada/course/01_tour.ipynb": ("passed", ""),
     }
-    assert len(rows) == 20
+    assert len(rows) == 25
 
 
 @pytest.mark.parametrize(
-    "student", ["李雷 O'Neil, Jr.", "utf16", "moved", "duplicated", "troubled", "lines"]
+    "student",
+    ["李雷 O'Neil, Jr.", "utf16", "moved", "duplicated", "troubled", "lines", "above", "after"],
 )
 def test_a_right_answer_passes_however_it_arrives(rows, student):
     row = row_of(rows, student)
@@ -100,11 +90,20 @@ def test_a_right_answer_passes_however_it_arrives(rows, student):
 
 
 @pytest.mark.parametrize(
+    ("student", "where"),
+    [("markdown", "in a cell of text"), ("opencl", "under %%opencl"), ("bare", "with no magic")],
+)
+def test_an_answer_in_the_wrong_kind_of_cell_is_graded_with_a_note(rows, student, where):
+    row = row_of(rows, student)
+    assert (row["passed"], row["note"]) == ("1", f"The answer to add_vectors was found {where}.")
+
+
+@pytest.mark.parametrize(
     ("student", "reason", "note"),
     [
         ("forged", "out-of-bounds", ""),
-        ("deleted", "missing", ""),
-        ("markdown", "missing", ""),
+        ("deleted", "missing", "No cell starts with %%exercise add_vectors."),
+        ("enormous", "not-checked", "50,000 characters"),
         ("misspelt", "", "No such exercise: add_vector."),
         ("unrelated", "", "no exercises"),
         ("truncated", "", "not valid JSON"),
@@ -162,7 +161,7 @@ def test_grading_outlives_whatever_reads_its_progress(tmp_path):
 
 
 def test_a_huge_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(submissions, "MAX_BYTES", 10)
+    monkeypatch.setattr(answers, "MAX_BYTES", 10)
     hand_in(tmp_path / "big.ipynb", answer(RIGHT))
     assert "larger than" in grade(tmp_path, output=tmp_path / "grades.csv")[0]["note"]
 
@@ -173,14 +172,13 @@ def marked(tmp_path):
     return [p for p in processes if (p.info["environ"] or {}).get("MARK") == str(tmp_path)]
 
 
-def test_time_runs_out_for_one_notebook_and_leaves_no_process(tmp_path, monkeypatch):
+def test_time_runs_out_for_one_answer_and_leaves_no_process(tmp_path, monkeypatch):
     monkeypatch.setenv("MARK", str(tmp_path))
     monkeypatch.setattr(examiner, "_START", PATIENT)
     hand_in(tmp_path / "a.ipynb", answer(ENDLESS))
-    hand_in(tmp_path / "b.ipynb", *exercises.cells("add_vectors"))
-    rows = grade(tmp_path, "--timeout", 4, output=tmp_path / "grades.csv")
-    assert [row["add_vectors"] for row in rows] == ["out-of-time", "not-attempted"]
-    assert rows[0]["note"] == "Stopped after 4 s."
+    (row,) = grade(tmp_path, "--timeout", 0.5, output=tmp_path / "grades.csv")
+    assert row["add_vectors"] == "out-of-time"
+    assert row["note"] == "Could not check add_vectors. It was stopped after 0.5 s."
     assert [p.cmdline() for p in marked(tmp_path) if "-P" in p.cmdline()] == []
 
 
@@ -206,15 +204,38 @@ def test_killing_the_command_leaves_no_process(tmp_path):
     assert marked(tmp_path) == []
 
 
-def test_an_answer_that_kills_the_examiner_costs_only_itself(monkeypatch):
+def test_an_answer_that_kills_the_examiner_costs_only_itself(tmp_path, monkeypatch):
     fragile = (
-        "import os; from clkit.course.grading import examiner as e; check = e.check; "
-        "e.check = lambda name, text: os._exit(1) if text == 'die' else check(name, text); "
+        "import os; from clkit.course.grading import examiner as e; judge = e.judge; "
+        "e.judge = lambda one, text, how: os._exit(1) if text == 'die' else judge(one, text, how); "
         "e.serve()"
     )
     monkeypatch.setattr(examiner, "_START", fragile)
-    reasons = examiner.examine([("add_row", ""), ("add_row", "die"), ("add_row", "")], 300)
-    assert reasons == ["not-attempted", "not-checked", "not-attempted"]
+    asked = [("add_vectors", text) for text in (RIGHT, "die", RIGHT + " ")]
+    results = examiner.examine(asked, [], Grading(), Journal(tmp_path / "journal"), seconds=300)
+    assert [result.reason for result in results.values()] == ["passed", "not-checked", "passed"]
+
+
+def test_an_interrupted_run_resumes(tmp_path, monkeypatch):
+    for student, text in (("a", RIGHT), ("b", WRONG), ("c", RIGHT + "// mine")):
+        hand_in(tmp_path / f"{student}.ipynb", answer(text))
+    asked, output = [], tmp_path / "grades.csv"
+
+    def ask(_, answer, seconds):
+        asked.append(answer[1].strip())
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return Result("passed" if "if (" in answer[1] else "race")
+
+    monkeypatch.setattr(examiner._Examiner, "ask", ask)
+    monkeypatch.setattr(examiner, "as_completed", iter)
+    assert main(["grade", str(tmp_path), "-o", str(output), "--jobs", "1"]) == 130
+    assert not output.exists()
+    with (tmp_path / ".grades.csv.resume").open("a") as journal:
+        journal.write('\n["cut sh')
+    rows = grade(tmp_path, output=output)
+    assert [row["add_vectors"] for row in rows] == ["passed", "race", "passed"]
+    assert asked[3:] == [RIGHT + "// mine"] and not list(tmp_path.glob(".*"))
 
 
 @pytest.mark.parametrize(
@@ -225,6 +246,11 @@ def test_an_answer_that_kills_the_examiner_costs_only_itself(monkeypatch):
         (["a.ipynb"], "grades.csv exists"),
         (["a.ipynb", "-o", "a.ipynb", "--overwrite"], "a notebook"),
         (["a.ipynb", "-o", "no/such.csv"], "Cannot write"),
+        (["a.ipynb", "--jobs", "0"], "1 or more"),
+        (["a.ipynb", "--seed", "-1"], "0 or more"),
+        (["a.ipynb", "--pack", "empty"], "not a pack"),
+        (["a.ipynb", "--overwrite", "--totals", "grades.csv"], "named for two things"),
+        (["a.ipynb", "--overwrite", "--feedback", "grades.csv/a"], "Cannot write"),
         (["a.ipynb", "--timeout", "0"], "above 0"),
         (["a.ipynb", "--timeout", "nan"], "above 0"),
     ],

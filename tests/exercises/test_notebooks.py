@@ -12,7 +12,7 @@ import clkit
 from clkit.cli import main
 from clkit.course import editions, exercises
 from clkit.course.exercises import notebooks
-from clkit.course.exercises.exercise import find
+from clkit.course.exercises.packs import find
 
 
 def exercise_cells(notebook):

@@ -1,9 +1,8 @@
 """The course's exercises. Importing this in a notebook adds the %%exercise magic."""
 
 from clkit.course.exercises import magic as _magic
+from clkit.course.exercises import packs as _packs
 from clkit.course.exercises.checker import judge as _judge
-from clkit.course.exercises.exercise import catalogue as _catalogue
-from clkit.course.exercises.exercise import find as _find
 from clkit.course.exercises.notebooks import cells, refresh
 from clkit.course.exercises.verdicts import Verdict
 from clkit.course.exercises.verdicts import not_attempted as _not_attempted
@@ -13,8 +12,8 @@ __all__ = ["Verdict", "cells", "check", "names", "refresh"]
 
 
 def names() -> list[str]:
-    """The exercises, in the order of the course."""
-    return list(_catalogue())
+    """The exercises, in the order of the course, and then those of any pack handed out here."""
+    return list(_packs.at_hand())
 
 
 def check(name: str, answer: str | None = None) -> Verdict:
@@ -25,10 +24,11 @@ def check(name: str, answer: str | None = None) -> Verdict:
     if not isinstance(answer, str | None):
         raise _ArgumentError(f"answer is a {type(answer).__name__}; give OpenCL C as text.")
     try:
-        exercise = _find(name)
+        exercise = _packs.find(name)
     except _ArgumentError as error:
         return Verdict(name, "not-checked", f"not checked. {error}")
-    answer = _magic.answers.get(name, "") if answer is None else answer
+    if answer is None:
+        return _magic.check_cell(exercise)
     return _judge(exercise, answer) if exercise.is_attempt(answer) else _not_attempted(name)
 
 

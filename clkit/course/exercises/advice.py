@@ -20,10 +20,10 @@ from clkit.tracing.values.provenance import list_elements
 
 def explain(trial: Trial, fault: Fault) -> str:
     if fault.reason == "wrong-values":
-        return "\n".join(_wrong(trial, fault.output))
+        return "\n".join(_wrong(trial, str(fault.buffer)))
     if fault.reason not in ("out-of-bounds", "race", "uninitialised", "unwritten"):
         return fault.details
-    details = fault.details or _unwritten(trial, fault.output)
+    details = fault.details or _unwritten(trial, str(fault.buffer))
     facts = details.removesuffix(f"\n  {fault.finding.cause}") if fault.finding else details
     if fault.finding and fault.reason == "out-of-bounds":
         details = facts = "\n  ".join([facts, *_variables(trial, fault.finding)])
@@ -48,9 +48,8 @@ def _variables(trial: Trial, finding: Finding) -> Iterator[str]:
 
 def _neighbours(trial: Trial) -> Iterator[Trial]:
     """A slightly larger case, and a square one."""
-    largest = trial.exercise.largest
-    larger = {name: min(size + 2, largest[name]) for name, size in trial.sizes.items()}
-    square = {name: min(3, size) for name, size in largest.items()}
+    larger = trial.exercise.nearest({name: size + 2 for name, size in trial.sizes.items()})
+    square = trial.exercise.nearest(dict.fromkeys(trial.sizes, 3))
     return (replace(trial, sizes=sizes) for sizes in (larger, square) if sizes != trial.sizes)
 
 
@@ -66,11 +65,11 @@ def _unwritten(trial: Trial, name: str) -> str:
     if unwritten.all():
         return f"No work-item stores anything in `{name}`."
     last = np.argwhere(~unwritten)[-1]
-    writer = trial.trace.ownership(name).item[tuple(last)]
+    writer = unflatten(trial.trace.ownership(name).item[tuple(last)], trial.case._global_size)
     return (
         f"No work-item stores to {unwritten.sum():,} of its {unwritten.size:,} elements; the first "
         f"is {name}{np.argwhere(unwritten)[0].tolist()}. The last that is stored is "
-        f"{name}{last.tolist()}, by work-item {id_text(unflatten(writer, trial.case.global_size))}."
+        f"{name}{last.tolist()}, by work-item {id_text(writer)}."
     )
 
 

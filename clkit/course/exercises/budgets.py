@@ -1,6 +1,7 @@
 """Limits on how an answer gets its result. They are counted in a trace, never timed."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -15,6 +16,7 @@ from clkit.tracing.traffic import LineTraffic
 class Excess(NamedTuple):
     message: str
     draw: Picture | None = None
+    buffer: str | None = None
 
 
 class Budget(Protocol):
@@ -51,6 +53,7 @@ class Moves:
             f"Yours is {self._verb} {_times(times)} per element, on {_lines(ours)}. Keep a value "
             "that is needed again in a variable, or in local memory if other work-items need it.",
             picture("plot_counts", buffer, ours, self._verb, self.times),
+            self.buffer,
         )
 
     @property
@@ -84,11 +87,43 @@ class Shared:
         )
 
 
-class Coalesced:
-    rule = "Global memory is coalesced: each warp of 32 touches as few sectors as it could."
+@dataclass(frozen=True)
+class Vectors:
+    """At least three quarters of what is read from a buffer comes in loads of 16 bytes or more."""
+
+    buffer: str
+
+    @property
+    def rule(self) -> str:
+        return f"Three quarters of `{self.buffer}` is read with vector loads, of 16 bytes or more."
 
     def excess(self, trace: Trace) -> Excess | None:
-        row = _most_wasteful(trace, "global")
+        accesses, name = trace.accesses, trace.plan.buffer(self.buffer).name
+        reads = accesses[(accesses["buffer"] == name) & ~accesses["write"]]
+        narrow = reads[reads["size"] < 16]
+        share = narrow["size"].sum() / max(reads["size"].sum(), 1)
+        if share <= 0.25:
+            return None
+        return Excess(
+            f"Yours reads {share:.0%} of it in smaller pieces, on {_lines(narrow)}. Take single "
+            "elements only where no whole vector is left.",
+            buffer=self.buffer,
+        )
+
+
+class Coalesced:
+    """The accesses to these buffers, or with none to all global memory, waste no sector."""
+
+    def __init__(self, *buffers: str) -> None:
+        self._buffers = buffers
+
+    @property
+    def rule(self) -> str:
+        what = " and ".join(f"`{name}`" for name in self._buffers) or "global memory"
+        return f"Access to {what} is coalesced: each warp of 32 touches as few sectors as it could."
+
+    def excess(self, trace: Trace) -> Excess | None:
+        row = _most_wasteful(trace, "global", self._buffers)
         if row is None:
             return None
         return Excess(
@@ -96,6 +131,7 @@ class Coalesced:
             f"touches {row.sectors:.3g} sectors of 32 bytes where {row.fewest_sectors:.3g} would "
             "do. Give neighbouring work-items neighbouring addresses.",
             lambda: trace.warp_view(row.line, buffer=row.buffer, write=row.write).plot(),
+            row.buffer,
         )
 
 
@@ -111,6 +147,7 @@ class ConflictFree:
             f"`{row.buffer}` from one bank, and must take turns. Words that are a multiple of 32 "
             "apart share a bank, so change the distance between them.",
             lambda: trace.warp_view(row.line, buffer=row.buffer, write=row.write).plot(),
+            row.buffer,
         )
 
 
@@ -132,6 +169,8 @@ def _lines(accesses: np.ndarray) -> str:
     return f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}"
 
 
-def _most_wasteful(trace: Trace, space: str) -> LineTraffic | None:
-    rows = (row for row in trace.traffic() if row.space == space and row.waste > 1)
+def _most_wasteful(trace: Trace, space: str, buffers: Sequence[str] = ()) -> LineTraffic | None:
+    names = [trace.plan.buffer(name).name for name in buffers]  # It refuses a misspelt one.
+    rows = [row for row in trace.traffic() if row.space == space and row.waste > 1]
+    rows = [row for row in rows if row.buffer in names or not names]
     return max(rows, key=lambda row: row.waste, default=None)

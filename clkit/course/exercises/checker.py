@@ -1,33 +1,52 @@
 """Judge an answer on many shapes, and shrink the first that fails."""
 
-import math
+import re
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 from clkit.course.exercises.advice import explain
-from clkit.course.exercises.exercise import Exercise, Sizes, describe_sizes
+from clkit.course.exercises.exercise import Exercise, Sizes, describe_sizes, every_shape
+from clkit.course.exercises.packs import blaming
 from clkit.course.exercises.trials import Fault, Trial
 from clkit.course.exercises.verdicts import Verdict
-from clkit.errors import BuildError, BuildWarning, Error
+from clkit.errors import BuildError, BuildWarning, Error, Unsupported
 from clkit.runtime.devices.device import INTERPRETER
 from clkit.runtime.devices.selection import using
 from clkit.runtime.kernel import Kernel
+from clkit.source.lexing import unix_text
 from clkit.source.signatures import Parameter, signature
 from clkit.source.text import Source
 
-RANDOM_SHAPES = 8
 SHRINKING_TRIALS = 40
+MAX_CHARACTERS = 50_000
+# Any spelling of an include that names more than one of clkit's own headers. It could reach a
+# solution, or show a grader's files in the feedback.
+_FOREIGN_INCLUDE = re.compile(
+    r"(?:^|\*/)[^\w\n/]*(?:#|%:|\?\?=)(?:[^\w\n/]|/\*.*?\*/)*+(?:include|import)"
+    r"""(?![ \t]*["<][\w.]+[">])""",
+    re.MULTILINE | re.DOTALL,
+)
+
+
+class Grading(NamedTuple):
+    """A grader adds the hidden cases, and more shapes with a seed. Explaining takes time."""
+
+    seed: int | None = None
+    explains: bool = True
 
 
 class SignatureError(Error):
     """The answer is not the kernel that the exercise calls."""
 
 
-def judge(exercise: Exercise, answer: str) -> Verdict:
+def judge(exercise: Exercise, answer: str, grading: Grading | None = None) -> Verdict:
     try:
-        return _judge(exercise, *build(exercise, answer))
+        with blaming(exercise.folder.parent):
+            return _judge(exercise, *build(exercise, answer), grading)
     except BuildError as error:
         return Verdict(exercise.name, "build-error", f"not yet. {error}")
     except SignatureError as error:
@@ -51,7 +70,11 @@ def build(exercise: Exercise, answer: str) -> tuple[Kernel, list[str]]:
 
 @lru_cache(maxsize=8)
 def _kernels(answer: str) -> tuple[dict[str, Kernel], list[str]]:
-    # No folder is searched for headers: an answer must be whole when it is handed in.
+    if len(answer) > MAX_CHARACTERS:
+        raise Unsupported(f"An answer may have {MAX_CHARACTERS:,} characters. Make it shorter.")
+    spliced = re.sub(r"(\\|\?\?/)[^\S\n]*\n", "", unix_text(answer))
+    if _FOREIGN_INCLUDE.search("".join(c for c in spliced if unicodedata.category(c) != "Cf")):
+        raise BuildError("An answer is handed in alone, so it cannot include a file.")
     with warnings.catch_warnings(record=True) as caught, using(INTERPRETER):
         warnings.simplefilter("always", BuildWarning)
         kernels = Kernel._all(Source(answer, "cell"))
@@ -62,47 +85,64 @@ def _outline(parameters: tuple[Parameter, ...]) -> list[Parameter]:
     return [replace(parameter, declaration="", const=False) for parameter in parameters]
 
 
-def shapes(exercise: Exercise) -> list[Sizes]:
-    """The extremes, one shape of whole tiles, and random ones, with the smallest first."""
-    rng, largest = exercise.random(), exercise.largest.values()
-    chosen = {tuple(1 for _ in largest), tuple(largest)}
-    chosen.add(tuple(2 ** int(math.log2(size)) for size in largest))
-    for _ in range(RANDOM_SHAPES):
-        chosen.add(tuple(int(rng.integers(size)) + 1 for size in largest))
-    ordered = sorted(chosen, key=lambda sizes: (math.prod(sizes), sizes))
-    return [dict(zip(exercise.largest, sizes, strict=True)) for sizes in ordered]
+def _rounds(exercise: Exercise, grading: Grading | None) -> Iterator[tuple[Exercise, list[Sizes]]]:
+    """Each maker of cases and its shapes. What the student's own check tries comes first."""
+    for maker in (exercise, *(exercise.hidden if grading else ())):
+        shapes = maker.shapes()
+        if maker.counted_at:
+            shapes += [sizes for sizes in every_shape(maker.counted_at) if sizes not in shapes]
+        yield maker, shapes
+        if grading and grading.seed is not None:
+            seeded = replace(maker, seed=grading.seed)
+            yield seeded, seeded.shapes_beyond(shapes)
 
 
-def _judge(exercise: Exercise, kernel: Kernel, warned: list[str]) -> Verdict:
-    every = shapes(exercise)
-    if exercise.counted_at not in every:
-        every.append(exercise.counted_at)
+def _judge(
+    exercise: Exercise, kernel: Kernel, warned: list[str], grading: Grading | None
+) -> Verdict:
+    is_brief = bool(grading and not grading.explains)
     trials = []
-    for sizes in every:
-        trials.append(trial := Trial(kernel, exercise, sizes))
-        if fault := trial.fault():
-            return _failure(exercise, *_shrink(trial, fault), warned)
+    for maker, shapes in _rounds(exercise, grading):
+        for sizes in shapes:
+            trials.append(trial := Trial(kernel, maker, sizes))
+            if (fault := trial.fault()) and is_brief:
+                return Verdict(exercise.name, fault.reason, f"not yet. {fault.headline}")
+            if fault:
+                return _failure(*_shrink(trial, fault), warned, is_unseen=maker is not exercise)
 
-    counted = trials[every.index(exercise.counted_at)]
-    for budget in exercise.budgets:
-        if excess := budget.excess(counted.trace):
-            message = (
-                "not yet. The results are right, but it is over budget, with "
-                f"{describe_sizes(counted.sizes)}.\n\nThe budget: {budget.rule}\n{excess.message}"
-            )
-            return Verdict(exercise.name, "over-budget", message, excess.draw)
-    within = ", and within budget" if exercise.budgets else ""
-    message = f"passed. Right on {len(every)} shapes, with no race or stray access{within}."
+    # The student's own cases first, and of those the largest, in which waste shows best.
+    trials.sort(key=lambda trial: trial.exercise is exercise)
+    for trial in reversed(trials):
+        if (verdict := _over_budget(trial)) is not None:
+            return verdict
+    within = ", and within budget" if any(trial.exercise.budgets for trial in trials) else ""
+    shapes_tried = f"{len(trials)} shape{'s' * (len(trials) > 1)}"
+    message = f"passed. Right on {shapes_tried}, with no race or stray access{within}."
     # A trace has notes only if it had to leave something unchecked.
     notes = dict.fromkeys(note for trial in trials for note in trial.trace.notes)
     return Verdict(exercise.name, "passed", "\n".join([message, *notes]))
+
+
+def _over_budget(trial: Trial) -> Verdict | None:
+    exercise, counted = trial.exercise, trial.exercise.counted_at
+    if counted and trial.sizes not in every_shape(counted):
+        return None
+    for budget in exercise.budgets:
+        if excess := budget.excess(trial.trace):
+            message = (
+                "not yet. The results are right, but it is over budget, with "
+                f"{describe_sizes(trial.sizes)}.\n\nThe budget: {budget.rule}\n{excess.message}"
+            )
+            where: Any = {"trace": trial.trace, "buffer": excess.buffer}
+            return Verdict(exercise.name, "over-budget", message, excess.draw, **where)
+    return None
 
 
 def _shrink(trial: Trial, fault: Fault) -> tuple[Trial, Fault]:
     """Lower one size at a time, for as long as the same kind of fault remains."""
     tried = [trial.sizes]
     while fault.reason != "timeout" and len(tried) <= SHRINKING_TRIALS:
-        sizes = next((sizes for sizes in _smaller(trial.sizes) if sizes not in tried), None)
+        sizes = next((sizes for sizes in _smaller(trial) if sizes not in tried), None)
         if sizes is None:
             break
         tried.append(sizes)
@@ -115,19 +155,30 @@ def _shrink(trial: Trial, fault: Fault) -> tuple[Trial, Fault]:
     return trial, fault
 
 
-def _smaller(sizes: Sizes) -> Iterator[Sizes]:
+def _smaller(trial: Trial) -> Iterator[Sizes]:
     """The boldest steps first. Faults often start just past a power of two."""
-    for name, size in sizes.items():
+    for name, size in trial.sizes.items():
         for candidate in sorted({1, *(2**power + 1 for power in range(10)), size // 2, size - 1}):
-            if 0 < candidate < size:
-                yield {**sizes, name: candidate}
+            allowed = trial.exercise.nearest({name: candidate})[name]
+            if candidate < size and allowed < size:
+                yield {**trial.sizes, name: allowed}
 
 
-def _failure(exercise: Exercise, trial: Trial, fault: Fault, warned: list[str]) -> Verdict:
+def _failure(trial: Trial, fault: Fault, warned: list[str], *, is_unseen: bool) -> Verdict:
     parts = [
         f"not yet. {fault.headline}\nSmallest failing case found: {trial.description}.",
+        "The check in your notebook does not try the case that first showed this." * is_unseen,
         explain(trial, fault),
         *(warning[0].upper() + warning[1:] for warning in warned),
         "" if fault.reason == "timeout" else trial.trace._printed_start,
     ]
-    return Verdict(exercise.name, fault.reason, "\n\n".join(filter(None, parts)), fault.draw)
+    return Verdict(
+        trial.exercise.name,
+        fault.reason,
+        "\n\n".join(filter(None, parts)),
+        fault.draw,
+        trace=None if fault.reason == "timeout" else trial.trace,
+        buffer=fault.buffer,
+        element=fault.element,
+        finding=fault.finding,
+    )

@@ -10,7 +10,7 @@ from clkit._display import format_shape
 from clkit.checking import Report, check
 from clkit.course.exercises.exercise import Case, Exercise, Output, Sizes, describe_sizes
 from clkit.course.exercises.verdicts import Picture, Reason, picture
-from clkit.errors import KernelTimeout, Unsupported
+from clkit.errors import ArgumentError, KernelTimeout, Unsupported
 from clkit.interpreter.stops import Allowance
 from clkit.runtime.devices.device import INTERPRETER
 from clkit.runtime.kernel import Kernel
@@ -34,13 +34,14 @@ _HEADLINES: dict[Reason, str] = {
 
 
 class Fault(NamedTuple):
-    """One that is about an `output`'s values gets its details from advice.py."""
+    """One that is about an output's values gets its details from advice.py."""
 
     reason: Reason
     headline: str
     details: str = ""
     draw: Picture | None = None
-    output: str = ""
+    buffer: str | None = None
+    element: tuple[int, ...] | None = None
     finding: Finding | None = None
 
 
@@ -59,7 +60,12 @@ class Trial:
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
-        names = (parameter.name for parameter in self.kernel._parameters(INTERPRETER))
+        names = [parameter.name for parameter in self.kernel._parameters(INTERPRETER)]
+        if len(names) != len(self.case.arguments):
+            raise ArgumentError(
+                f"The exercise is at fault: its case has {len(self.case.arguments)} arguments, "
+                f"and its kernel takes {len(names)}."
+            )
         return dict(zip(names, self.case.arguments, strict=True))
 
     @cached_property
@@ -74,7 +80,7 @@ class Trial:
         }
         return self.kernel.plan(
             *{**self.arguments, **poisoned}.values(),
-            global_size=self.case.global_size,
+            global_size=self.case._global_size,
             local_size=self.case.group,
             device=INTERPRETER,
         )
@@ -96,7 +102,7 @@ class Trial:
 
     @property
     def description(self) -> str:
-        items, group = format_shape(self.case.global_size), format_shape(self.case.group)
+        items, group = format_shape(self.case._global_size), format_shape(self.case.group)
         return f"{describe_sizes(self.sizes)} ({items} work-items, in groups of {group})"
 
     def fault(self) -> Fault | None:
@@ -117,14 +123,17 @@ class Trial:
             for finding in self.trace.findings:
                 if finding.kind == reason:
                     draw = picture("plot_finding", self.trace, finding)
-                    return Fault(reason, headline, repr(finding), draw, finding=finding)
+                    place = finding.buffer, finding.element
+                    return Fault(reason, headline, repr(finding), draw, *place, finding)
         return None
 
     def _changed_input(self) -> Fault | None:
         for name, coverage in self.trace.coverage.items():
             if name not in self.outputs and not coverage.never_written.all():
                 advice = "Its owner may need it again. Keep what you work out in a variable."
-                return Fault("changed-input", f"It writes to `{name}`, which is an input.", advice)
+                headline = f"It writes to `{name}`, which is an input."
+                element = _first(~coverage.never_written)
+                return Fault("changed-input", headline, advice, None, name, element)
         return None
 
     def _wrong_output(self) -> Fault | None:
@@ -133,7 +142,13 @@ class Trial:
             unwritten = self.trace.coverage[name].never_written
             draw = picture("plot_values", inputs, name, report, unwritten)
             if unwritten.any():
-                return Fault("unwritten", f"It does not fill `{name}`.", "", draw, name)
+                headline = f"It does not fill `{name}`."
+                return Fault("unwritten", headline, "", draw, name, _first(unwritten))
             if not report:
-                return Fault("wrong-values", f"`{name}` is not what it should be.", "", draw, name)
+                headline = f"`{name}` is not what it should be."
+                return Fault("wrong-values", headline, "", draw, name, _first(report.wrong))
         return None
+
+
+def _first(mask: np.ndarray) -> tuple[int, ...]:
+    return tuple(np.argwhere(mask)[0].tolist())

@@ -1,1 +1,1 @@
-"""What `clkit grade` does: find the submissions, check their answers, and write the grades."""
+"""What `clkit grade` does: find the submissions, check their answers, and write the marks."""

@@ -1,103 +1,108 @@
-"""A grade for each submission, and the CSV file of them."""
+"""From the notebooks and their answers' results to a grade for each notebook and each student."""
 
-import csv
-import math
-import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, TextIO
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from clkit._folders import replacing
-from clkit.course.exercises.exercise import catalogue
-from clkit.course.grading.examiner import OUT_OF_TIME, Answer, examine
-from clkit.course.grading.submissions import Submission, find_submissions, read_submission
+from clkit.course.exercises.exercise import Exercise
+from clkit.course.grading.answers import Written, find_answers, read_cells
+from clkit.course.grading.examiner import OUT_OF_TIME, Answer
+from clkit.course.grading.journal import Result
+from clkit.course.grading.submissions import Submission
 from clkit.errors import ArgumentError
 
+MOST_DRAFTS = 10
+MISSING = Result("missing", "missing. No answer to it was found.")
+NOT_ATTEMPTED = Result("not-attempted", "not attempted. The answer is as it was handed out.")
 
-@dataclass(frozen=True)
+
+class Mark(NamedTuple):
+    """The answer that counts for an exercise, and what it earned."""
+
+    result: Result
+    points: float = 0
+    code: str = ""
+
+
+@dataclass
 class Grade:
-    """`reasons` has a word for each exercise in the notebook: "passed", or why not."""
+    """One notebook. `attempts` has every exercise that is in it, with the last attempt first."""
 
     submission: Submission
-    reasons: dict[str, str]
-    note: str
+    attempts: dict[str, list[Written]] = field(default_factory=dict)
+    marks: dict[str, Mark] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def answers(self) -> list[Answer]:
+        return [(name, one.code) for name, tries in self.attempts.items() for one in tries]
 
     @property
     def passed(self) -> int:
-        return list(self.reasons.values()).count("passed")
+        return sum(mark.result.reason == "passed" for mark in self.marks.values())
 
 
-def write_grades(
-    paths: Sequence[Path], output: Path, seconds: float, *, overwrite: bool = False
-) -> Iterator[Grade]:
-    """Grade each notebook in turn. A new file grows by a row; an old one stays until the end."""
-    if not (math.isfinite(seconds) and seconds > 0):
-        raise ArgumentError(f"--timeout is {seconds:g}; give a number of seconds above 0.")
-    if output.suffix.lower() == ".ipynb":
-        raise ArgumentError(f"--output is {output}, a notebook. Name a CSV file for the grades.")
-    found = find_submissions(paths)
+@dataclass
+class Student:
+    """`row` is their place in the roster, if they have one."""
 
-    known: dict[Answer, str] = {}
-    with _grades_file(output, overwrite) as file:
-        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-        table.writerow(["student", "notebook", "passed", "note", *catalogue()])
-        for path, relative in found:
-            grade = _grade(read_submission(path, relative), seconds, known)
-            who = _as_text(grade.submission.student), _as_text(grade.submission.notebook)
-            reasons = (grade.reasons.get(name, "") for name in catalogue())
-            table.writerow([*who, grade.passed, _as_text(grade.note), *reasons])
-            file.flush()
-            yield grade
+    name: str
+    grades: list[Grade] = field(default_factory=list)
+    row: int | None = None
+    notes: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+
+    def mark(self, exercise: str) -> Mark:
+        marks = (grade.marks[exercise] for grade in self.grades if exercise in grade.marks)
+        return best(marks)
+
+    def total(self, exercises: Iterable[str]) -> float:
+        return sum(self.mark(name).points for name in exercises)
 
 
-@contextmanager
-def _grades_file(output: Path, overwrite: bool) -> Iterator[TextIO]:
+def best(marks: Iterable[Mark]) -> Mark:
+    """The first of those that earn most. Any attempt comes before a stub."""
+
+    def worth(mark: Mark) -> tuple[object, ...]:
+        return mark.points, mark.result.reason == "passed", bool(mark.code), mark.result != MISSING
+
+    return max(marks, key=worth, default=Mark(MISSING))
+
+
+def read_grade(submission: Submission, exercises: Mapping[str, Exercise]) -> Grade:
+    """What the notebook holds. Its attempts have no marks until `settle`."""
+    grade = Grade(submission, notes=["Handed in late."] * submission.is_late)
     try:
-        # Excel reads UTF-8 only after a byte-order mark. A file's name need not be valid text.
-        text: Any = {"encoding": "utf-8-sig", "errors": "backslashreplace", "newline": ""}
-        with (
-            replacing(output) if overwrite and output.is_file() else nullcontext(output) as path,
-            path.open("w" if overwrite else "x", **text) as file,
-        ):
-            yield file
-    except FileExistsError:
-        raise ArgumentError(f"{output} exists. Pass --overwrite, or another --output.") from None
-    except OSError as error:
-        raise ArgumentError(f"Cannot write {output}: {error.strerror}.") from None
+        answers = find_answers(read_cells(submission.path), exercises)
+    except ArgumentError as error:
+        grade.notes.append(str(error))
+        return grade
+    if not answers:
+        grade.notes.append("It has no exercises.")
+    if unknown := sorted(answers.keys() - exercises.keys()):
+        grade.notes.append(f"No such exercise: {', '.join(unknown):.200}.")
+    for name in (name for name in answers if name in exercises):
+        tries = [one for one in reversed(answers[name]) if exercises[name].is_attempt(one.code)]
+        tries = sorted(dict.fromkeys(tries), key=lambda one: bool(one.oddity))
+        grade.attempts[name] = tries[:MOST_DRAFTS]
+        grade.marks[name] = Mark(NOT_ATTEMPTED if answers[name] else MISSING)
+        if len(tries) > MOST_DRAFTS:
+            grade.notes.append(f"Only the last {MOST_DRAFTS} answers to {name} were checked.")
+        if not answers[name]:
+            grade.notes.append(f"No cell starts with %%exercise {name}.")
+    return grade
 
 
-def _grade(submission: Submission, seconds: float, known: dict[Answer, str]) -> Grade:
-    """`known` gathers the answers that have passed, since many students write the same one."""
-    cells = {name: texts for name, texts in submission.answers.items() if name in catalogue()}
-    attempts = {
-        name: [(name, text) for text in reversed(texts) if catalogue()[name].is_attempt(text)]
-        for name, texts in cells.items()
-    }
-    # Every exercise's last attempt goes first, so that a pile of drafts cannot use up the time.
-    ranked = sorted(pair for answers in attempts.values() for pair in enumerate(answers))
-    waiting = list(dict.fromkeys(answer for _, answer in ranked if answer not in known))
-    results = known | dict(zip(waiting, examine(waiting, seconds), strict=True))
-    known.update((answer, reason) for answer, reason in results.items() if reason == "passed")
-
-    reasons = {}
-    for name, answers in attempts.items():
-        found = [results[answer] for answer in answers]
-        found.append("not-attempted" if cells[name] else "missing")
-        reasons[name] = "passed" if "passed" in found else found[0]
-
-    notes = [submission.problem]
-    if OUT_OF_TIME in results.values():
-        notes.append(f"Stopped after {seconds:g} s.")
-    if unchecked := [name for name, reason in reasons.items() if reason == "not-checked"]:
-        notes.append(f"Could not check {', '.join(unchecked)}: open the notebook to see why.")
-    if unknown := sorted(submission.answers.keys() - cells.keys()):
-        notes.append(f"No such exercise: {', '.join(unknown):.200}.")
-    return Grade(submission, reasons, " ".join(filter(None, notes)))
-
-
-def _as_text(text: str) -> str:
-    """An apostrophe in front stops a spreadsheet from taking a cell for a formula."""
-    first = unicodedata.normalize("NFKC", text)[:1]
-    return f"'{text}" if first in ("=", "+", "-", "@") or first.isspace() else text
+def settle(
+    grades: Sequence[Grade], results: Mapping[Answer, Result], exercises: Mapping[str, Exercise]
+) -> None:
+    for grade in grades:
+        for name, tries in grade.attempts.items():
+            found = [(results[name, one.code], one.code) for one in tries]
+            marks = [Mark(one, exercises[name].mark(one.reason), code) for one, code in found]
+            grade.marks[name] = mark = best([*marks, grade.marks[name]])
+            if tries and (oddity := tries[marks.index(mark)].oddity):
+                grade.notes.append(f"The answer to {name} was found {oddity}.")
+            if mark.result.reason in ("not-checked", OUT_OF_TIME):
+                why = mark.result.message.partition(". ")[2].partition("\n")[0]
+                grade.notes.append(f"Could not check {name}. {why:.200}")

@@ -1,61 +1,73 @@
-"""Find the notebooks that were handed in, and read the answers out of them."""
+"""Find the notebooks that were handed in, and tell from their names whose they are."""
 
-import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from clkit.course.exercises.packs import MANIFEST
 from clkit.errors import ArgumentError
 
-MAX_BYTES = 100 * 2**20
-_ANSWER = re.compile(r"\s*%%exercise[ \t]+(\S+)[ \t]*(?:\r?\n|$)(.*)", re.DOTALL)
-_CHECK = re.compile(r"""^exercises\.check\(["'](\w+)["']\)""", re.MULTILINE)
+# How each system names what it downloads: a student's name and number come first.
+_DOWNLOADS = {
+    "moodle": re.compile(r"(?P<name>.*?)_(?P<number>\d+)_assignsubmission_"),
+    "canvas": re.compile(
+        r"(?P<name>[^_A-Z ]*)_(?P<late>LATE_|late_)?(?P<number>[1-9]\d*)_[1-9]\d{2,}_."
+    ),
+}
 
 
-@dataclass
-class Submission:
-    """One notebook. `answers` has, for each exercise in it, the text of every answer cell."""
+class Sender(NamedTuple):
+    """A student, as far as a file's name tells. `system` is the one that gave them `number`."""
 
-    student: str
+    name: str
+    system: str = ""
+    number: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}_{self.number}" if self.number else self.name
+
+
+class Submission(NamedTuple):
+    """`notebook` is the part of the path that tells it from the others."""
+
+    path: Path
     notebook: str
-    answers: dict[str, list[str]] = field(default_factory=dict)
-    problem: str = ""
+    sender: Sender
+    is_late: bool = False
 
 
-def find_submissions(paths: Sequence[Path]) -> list[tuple[Path, Path]]:
-    """Each notebook's path, and the part of it that tells it from the others.
-
-    A student's folder or file with no notebook in it is listed too, so that nobody goes missing.
-    """
+def find_submissions(paths: Sequence[Path], skip: Collection[Path] = ()) -> list[Submission]:
+    """A student's folder or file with no notebook in it is listed too, so nobody goes missing."""
     for path in paths:
         if not os.path.lexists(path):
             raise ArgumentError(f"{path} does not exist. Name notebooks, or folders of them.")
-    # Not resolve(): a link is named after its student, and what it points to may not be.
-    paths = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+    paths, skipped = list(map(_absolute, paths)), set(map(_absolute, skip))
     root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
-    entries = [entry for path in paths for entry in (_listing(path) if path == root else [path])]
-    found = {path for entry in entries for path in list(_notebooks(entry)) or [entry]}
+    entries = {entry for path in paths for entry in (_listing(path) if path == root else [path])}
+    found = {path for entry in entries - skipped for path in list(_notebooks(entry)) or [entry]}
     if not any(_is_notebook(path) or path in paths for path in found if not path.is_dir()):
         where = ", ".join(map(str, paths))
         raise ArgumentError(f"There is no .ipynb file in {where}. Unpack any archives first.")
-    return [(path, path.relative_to(root)) for path in sorted(found)]
+    return [_submission(path, path.relative_to(root)) for path in sorted(found)]
 
 
-def read_submission(path: Path, relative: Path) -> Submission:
-    """The student is the first folder in `relative`, or else the file's own name."""
-    student = re.sub(r"(?i)(?<=.)\.ipynb(\.\w+)?$", "", relative.parts[0])
-    submission = Submission(student, relative.as_posix())
-    try:
-        submission.answers = _answers(_cells(path))
-    except ArgumentError as error:
-        submission.problem = str(error)
-    except OSError as error:
-        submission.problem = f"Cannot be read: {error.strerror}."
-    else:
-        submission.problem = "" if submission.answers else "It has no exercises."
-    return submission
+def _absolute(path: Path) -> Path:
+    # Not resolve(): a link is named after its student, and what it points to may not be.
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
+def _submission(path: Path, relative: Path) -> Submission:
+    """The student is in a download's name, or else is the first folder or the file's own name."""
+    for system, pattern in _DOWNLOADS.items():
+        if match := pattern.match(relative.parts[0]):
+            sender = Sender(match["name"], system, match["number"])
+            return Submission(
+                path, relative.as_posix(), sender, bool(match.groupdict().get("late"))
+            )
+    name = re.sub(r"(?i)(?<=.)\.ipynb(\.\w+)?$", "", relative.parts[0])
+    return Submission(path, relative.as_posix(), Sender(name))
 
 
 def _listing(folder: Path) -> list[Path]:
@@ -68,7 +80,7 @@ def _listing(folder: Path) -> list[Path]:
 
 def _notebooks(entry: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(entry):
-        folders[:] = [name for name in folders if not _is_litter(Path(name))]
+        folders[:] = [name for name in folders if not _is_litter(Path(folder, name))]
         paths = (Path(folder, name) for name in files)
         yield from (path for path in paths if _is_notebook(path) and not _is_litter(path))
 
@@ -79,36 +91,6 @@ def _is_notebook(path: Path) -> bool:
 
 
 def _is_litter(path: Path) -> bool:
-    return path.name.startswith(".") or path.name in ("__MACOSX", "__pycache__")
-
-
-def _cells(path: Path) -> list[dict]:
-    """Plain JSON, because nbformat objects to much that does not matter here."""
-    if path.is_dir():
-        raise ArgumentError("No notebook was found in this folder. Unpack any archives.")
-    if path.stat().st_size > MAX_BYTES:
-        raise ArgumentError(f"It is larger than {MAX_BYTES // 2**20} MiB. Clear its outputs.")
-    try:
-        notebook = json.loads(path.read_bytes() if path.is_file() else b"")
-    except (ValueError, RecursionError) as error:
-        raise ArgumentError(f"Not a notebook: it is not valid JSON ({error}).") from None
-    if not (isinstance(notebook, dict) and isinstance(notebook.get("cells"), list)):
-        raise ArgumentError("Not a notebook: it has no list of cells.")
-    return [cell for cell in notebook["cells"] if isinstance(cell, dict)]
-
-
-def _answers(cells: list[dict]) -> dict[str, list[str]]:
-    """An exercise whose answer cell is gone has no answers, if its other cells are still there."""
-    answers: dict[str, list[str]] = {}
-    for cell in cells:
-        match cell:
-            case {"metadata": {"clkit": {"exercise": str(name)}}}:
-                answers.setdefault(name, [])
-        match cell:
-            case {"cell_type": "code", "source": str() | list() as source}:
-                text = "".join(map(str, source))
-                if answer := _ANSWER.match(text):
-                    answers.setdefault(answer[1], []).append(answer[2])
-                for name in _CHECK.findall(text):
-                    answers.setdefault(name, [])
-    return answers
+    if path.name.startswith(".") or path.name in ("__MACOSX", "__pycache__"):
+        return True
+    return path.name == "packs" and any(path.glob(f"*/{MANIFEST}"))  # It came with the handout.

@@ -1,0 +1,5 @@
+kernel void KERNEL_NAME(global const float *x, global float *output, int n)
+{
+    const int i = get_global_id(0);
+    // Your code goes here.
+}

@@ -1,0 +1,17 @@
+// reason: wrong-values
+// says: rounded away
+kernel void compensated_sum(global const float *x, global float *output, int rows,
+                            int columns)
+{
+    const int row = get_global_id(0);
+    if (row >= rows) return;
+
+    float sum = 0.0f, lost = 0.0f;
+    for (int column = 0; column < columns; column++) {
+        const float term = x[row * columns + column] + lost;
+        const float next = sum + term;
+        lost = term + sum - next;
+        sum = next;
+    }
+    output[row] = sum;
+}

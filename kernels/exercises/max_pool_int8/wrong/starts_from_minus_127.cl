@@ -1,0 +1,23 @@
+// reason: wrong-values
+// says: is -127, but should be -128
+#define WINDOW 3
+#define STRIDE 2
+#define PADDING 1
+
+kernel void max_pool_int8(global const char *x, global char *output, int height, int width,
+                          int out_height, int out_width)
+{
+    const int column = get_global_id(0), row = get_global_id(1), channel = get_global_id(2);
+    if (row >= out_height || column >= out_width) return;
+
+    const int top = row * STRIDE - PADDING, left = column * STRIDE - PADDING;
+    int largest = -127;
+    for (int i = 0; i < WINDOW; i++)
+        for (int j = 0; j < WINDOW; j++) {
+            const int in_row = top + i, in_column = left + j;
+            if (in_row < 0 || in_row >= height || in_column < 0 || in_column >= width) continue;
+            const int value = x[(channel * height + in_row) * width + in_column];
+            if (value > largest) largest = value;
+        }
+    output[(channel * out_height + row) * out_width + column] = largest;
+}
