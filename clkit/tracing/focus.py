@@ -16,5 +16,7 @@ class Focus:
     group: int = 0
     color_by: str = "value"
     item: int | None = None
-    cell: tuple[int, int] | None = None  # a region, and a place in it
+    cell: tuple[int, int] | None = (
+        None  # a region, and a place in it that counts if there is no line
+    )
     line: tuple[str, int] | None = None

@@ -205,14 +205,16 @@ class Trace:
         """The live panes as which a notebook shows a trace, opened at something.
 
         That is an `element` of `buffer`, by default the output; or `item`, a global id; or the
-        first step on `line`; or else the first finding. Work-group `group` can be stepped through.
-        `color_by` is "value", or each element's writer: its "group" or its "item".
+        first request on `line`, which for a `buffer` alone is its most wasteful; or else the first
+        finding. Work-group `group` can be stepped through. `color_by` is "value", or each
+        element's writer: its "group" or its "item".
         """
         one_of("color_by", color_by, ("value", "group", "item"))
         if sum(given is not None for given in (element, item, line)) > 1:
             raise ArgumentError("view opens at one thing: an element, an item or a line.")
         hardware = Hardware(warp_width, banks)
-        focus = self._focus(element, buffer, item, line, launch, hardware)
+        name = buffer if color_by == "value" or element is not None else None
+        focus = self._focus(element, name, item, line, launch, hardware)
         if color_by != "value":
             owners = self.ownership(buffer, launch=launch)
             focus = replace(focus, color_by=color_by, draw=partial(owners.plot, element))
@@ -252,9 +254,10 @@ class Trace:
             slot = log.grid.slot(item)
             at["item"] = int(log.grid.item(slot))
             draw_it = lambda: find_footprint(log, slot, None).plot()  # noqa: E731
-        elif line is not None:
+        elif line is not None or name is not None:
             warp = self.warp_view(line, buffer=name, launch=launch, **vars(hardware))
             log, draw_it, at["line"] = logs[warp.launch], warp.plot, (warp.file, warp.line)
+            at["cell"] = next(n for n, r in enumerate(log.regions) if r.name == warp[0].buffer), 0
             slot = warp.warp // hardware.warps_per_group(log.grid) * log.grid.group_size
         elif finding := next((f for f in self.findings if f.launch in logs), None):
             log = logs[finding.launch]

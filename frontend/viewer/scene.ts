@@ -78,6 +78,7 @@ export interface Recording {
   items: Column;
   ending: string;
   line: Column;
+  statement: Column;
   mask: Column;
   masks: Column[];
   scope: Column;

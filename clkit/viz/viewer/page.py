@@ -37,7 +37,7 @@ class Viewer:
     """Made by a result's `view`. A notebook shows it live, or as `figure` if scripts cannot run."""
 
     def __init__(
-        self, text: str, scene: Callable[[], Scene], draw: Callable[[], Figure | None]
+        self, text: str, scene: Callable[[], Scene] | None, draw: Callable[[], Figure | None]
     ) -> None:
         self._text, self._scene, self._draw = text, scene, draw
 
@@ -51,6 +51,8 @@ class Viewer:
 
     def html(self) -> str:
         """A piece of a page, with its data and its script inside it."""
+        if self._scene is None:  # There is nothing to point at.
+            return self._still()
         tag, script = _program()
         scene = b64encode(pack(self._scene())).decode()
         return f'<{tag} data-scene="{scene}">{self._still()}</{tag}><script>{script}</script>'

@@ -103,6 +103,7 @@ def describe_recording(
     steps = np.searchsorted(recorder.accesses_before, log.strokes["step"], "right") - 1
     touched = np.bincount(steps.clip(0), log.strokes["count"], len(journal.moments) + 1)
 
+    statements: dict[Node | None, int] = {}
     masks: dict[bytes, int] = {}
     scopes: dict[tuple[int, ...], int] = {}
     rows, numbers, stale = [], 0, set(tracks.values())
@@ -114,6 +115,7 @@ def describe_recording(
         rows.append(
             (
                 row_of(line) if line else -1,
+                statements.setdefault(moment and moment.node, len(statements)),
                 masks.setdefault(mask, len(masks)),
                 scopes.setdefault(seen, len(scopes)),
                 moment.printed if moment else len(execution.record.printed),
@@ -128,13 +130,14 @@ def describe_recording(
     stop = execution.stop
     is_cut = moment is not None or (isinstance(stop, Overrun) and stop.reason == "recording")
     within = (steps >= first) & (steps < position)
-    line, mask, scope, printed = np.array(rows, np.int64).T
+    line, statement, mask, scope, printed = np.array(rows, np.int64).T
     return {
         "group": log.grid.traced[0],
         "first": first,
         "items": np.int64(recorder.items),
         "ending": "" if is_cut else recorder._ending(),
         "line": line,
+        "statement": statement,
         "mask": mask,
         "masks": [np.frombuffer(one, np.uint8) for one in masks],
         "scope": scope,

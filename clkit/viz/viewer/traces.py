@@ -34,7 +34,10 @@ _ROLES = "input", "constant", "scratch", "inout", "output"
 
 @draws(Trace, "viewer")
 def view_trace(trace: Trace, focus: Focus, hardware: Hardware) -> Viewer:
-    return Viewer(repr(trace), lambda: _Scenery(trace, focus, hardware).describe(), focus.draw)
+    def scene() -> Scene:
+        return _Scenery(trace, focus, hardware).describe()
+
+    return Viewer(repr(trace), scene if trace._logs else None, focus.draw)
 
 
 @draws(Stepper, "viewer")

@@ -60,9 +60,9 @@ export class Controls {
       this.play,
       element(
         "label",
-        { title: "Go only to the next time that this line runs" },
+        { title: "Go only to the next time that this statement runs" },
         this.pinned,
-        "this line",
+        "this statement",
       ),
       this.slider,
       this.status,
@@ -87,7 +87,7 @@ export class Controls {
 
   /** To the next time that a line runs, or round to the first. */
   runTo(row: number): void {
-    const moment = this.playback?.seek(row, 1) ?? -1;
+    const moment = this.playback?.seek(1, row) ?? -1;
     if (moment >= 0) this.go(moment);
     else if (this.playback && this.playback.find({ row }) >= 0) this.watch({ row });
   }
@@ -105,7 +105,7 @@ export class Controls {
     const { playback, pinned } = this;
     const isPinned = playback && pinned.checked;
     const moment = isPinned
-      ? playback.seek(playback.row, direction)
+      ? playback.seek(direction)
       : (playback?.moment ?? -direction) + direction;
     const canMove = moment >= 0 && moment <= (playback?.last ?? 0);
     if (canMove) this.go(moment);
@@ -139,8 +139,9 @@ export class Controls {
 
   private start(): void {
     const { playback, pinned } = this;
-    if (!this.step(1) && playback)
-      this.go(pinned.checked ? playback.find({ row: playback.row }) : 0);
+    const { statement = [] } = playback?.recording ?? {};
+    const first = Array.from(statement).indexOf(statement[playback?.moment ?? 0]);
+    if (!this.step(1) && playback) this.go(pinned.checked ? first : 0);
     this.timer = setInterval(() => (this.root.isConnected && this.step(1)) || this.pause(), PACE);
     fill(this.play, "Pause");
   }

@@ -99,30 +99,31 @@ export class Playback {
     return marks;
   }
 
-  /** The first moment of an occasion, or -1. */
+  /** The first moment of an occasion, or -1. Of a line's statements, one that touches memory. */
   find({ item, row, tensor, place }: Occasion): number {
     const { accesses, moment, line, mask, masks } = this.recording;
-    if (!tensor || place === undefined) {
-      const runs = (n: number) => item === undefined || masks[mask[n]][this.laneOf(item)];
-      return Array.from(line).findIndex((at, n) => (row ?? at) === at && runs(n));
-    }
     let found = -1;
     this.stage.each(
       accesses,
       (n) => found < 0 && accesses.line[n] === row,
       (one) => {
-        const isThere = one.tensor === tensor && one.first <= place && place <= one.last;
-        if (isThere && one.item === item) found = moment[one.stroke];
+        const covers = place === undefined || (one.first <= place && place <= one.last);
+        const isIt =
+          covers && (tensor ?? one.tensor) === one.tensor && (item ?? one.item) === one.item;
+        if (isIt) found = moment[one.stroke];
       },
     );
-    return found;
+    if (found >= 0 || tensor) return found;
+    const runs = (n: number) => item === undefined || masks[mask[n]][this.laneOf(item)];
+    return Array.from(line).findIndex((at, n) => (row ?? at) === at && runs(n));
   }
 
-  /** The next moment in a direction that is on this row, or -1. */
-  seek(row: number, step: number): number {
-    const { line } = this.recording;
+  /** The next moment in a direction, on a row or else of the same statement; or -1. */
+  seek(step: number, row?: number): number {
+    const { line, statement } = this.recording;
+    const [column, wanted] = row === undefined ? [statement, statement[this.moment]] : [line, row];
     let moment = this.moment + step;
-    while (moment in line && line[moment] !== row) moment += step;
-    return moment in line ? moment : -1;
+    while (moment in column && column[moment] !== wanted) moment += step;
+    return moment in column ? moment : -1;
   }
 }

@@ -113,9 +113,9 @@ export class TraceViewer implements Listener, SourceListener {
     );
     const tensor = cell && this.stage.tensor(cell[0]);
     if (position !== null) this.controls.go(position - launch.recordings[0].first);
-    else if (cell && tensor) this.pickCell(tensor, cell[1]);
+    else if (cell && tensor && !line) this.pickCell(tensor, cell[1]);
     else if (item !== null) this.pickItem(item);
-    else if (line && this.controls.watch({ row })) this.controls.pin();
+    else if (line && this.controls.watch({ row, tensor: tensor ?? undefined })) this.controls.pin();
     else if (line) this.pickLine(row);
     else if (launch.findings.length) this.pickFinding(launch.findings[0]);
   }
