@@ -23,8 +23,11 @@ export class Frame {
   constructor(private host: HTMLElement) {
     this.theme = themeOf(host);
     new ResizeObserver(() => this.fit()).observe(this.shelf);
-    // The host's colour has a transition only so that a change of theme makes this event.
-    host.addEventListener("transitionend", () => this.repaint());
+    // A change of theme has no event. So viewer.css gives the frame an instant transition of its
+    // colour, and for a page that is hidden during the change, an instant animation.
+    this.root.ontransitionend = this.root.onanimationend = () => {
+      if (themeOf(host).isDark !== this.theme.isDark) this.repaint();
+    };
   }
 
   build([name, ...rest]: string[], tools: Child[], ...panes: Child[]): void {

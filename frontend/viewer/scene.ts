@@ -148,6 +148,7 @@ export interface TraceScene {
     launch: number;
     position: number | null;
     colorBy: "value" | "group" | "item";
+    arrays: string;
     item: number | null;
     cell: [number, number] | null;
     line: [string, number] | null;

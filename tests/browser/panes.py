@@ -10,6 +10,7 @@ LIT = f"""(viewer, name) => {{
     const pixels = new Uint32Array(image.data.buffer), box = canvas.getBoundingClientRect();
     return Array.from(sheet.tensor.places, (place, cell) => {{
         const at = sheet.locate(cell), seen = [];
+        if (!at) return [place, 0]; // Padding has a cell only in memory.
         for (const [u, v] of [[0.4, 0.4], [0.5, 0.15], [0.15, 0.5], [0.8, 0.5]]) {{
             const x = Math.floor(at.x - box.x + u * at.width);
             const y = Math.floor(at.y - box.y + v * at.height);

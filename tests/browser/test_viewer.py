@@ -252,8 +252,8 @@ kernel void k(global int *y) {{ printf("{HOSTILE}\\n"); y[get_global_id(0) + 1] 
     name = HOSTILE.replace("/", "") + ".cl"
     (lab.folder / name).write_text(source)
     lab.start(
-        "import numpy as np, clkit, pathlib\n"
-        f"kernel = clkit.Kernel(pathlib.Path({name!r}))\n"
+        "import numpy as np, clkit\n"
+        f"kernel = clkit.Kernel.from_file({name!r})\n"
         "clkit.trace(kernel.plan(np.zeros(2, 'i4'), global_size=2, local_size=2))"
     )
     panes = Panes(lab.output(0))

@@ -52,13 +52,15 @@ def view_tiles(m: int, r: int, image: Any, padding: int, draw: Callable[[], Figu
     sides = [side + 2 * padding - r + 1 for side in image]
     spare = [ceil_div(side, m) * m - side for side in sides]
     layouts = {
-        "input": Layout("hw", image, margins=[(padding, padding + more) for more in spare]),
-        "output": Layout("hw", sides, margins=[(0, more) for more in spare]),
+        "input": Layout("ab", image, margins=[(padding, padding + more) for more in spare]),
+        "output": Layout("ab", sides, margins=[(0, more) for more in spare]),
     }
     title = f"F({m}×{m}, {r}×{r}): tiles of {m + r - 1}×{m + r - 1} inputs overlap by {r - 1}"
 
     def scene() -> Scene:
-        shown = [Shown(name, Layout.plain(x.storage_shape), x.axes) for name, x in layouts.items()]
+        shown = [
+            Shown(name, Layout.plain(x.storage_shape), ("h", "w")) for name, x in layouts.items()
+        ]
         cell = min(cell_sizes(shown))
         tensors = [
             one.describe(cell, isPadding=np.uint8(layout.padding_mask()))

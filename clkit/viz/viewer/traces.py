@@ -177,6 +177,7 @@ class _Scenery:
             cell = min(cell_sizes([*self.tensors, crew])[-1], 0.24)
             launch["items"] = crew.describe(cell, space="items", itemsize=1)
         described = zip(self.tensors, sizes, self.facts, strict=False)
+        is_blocked = not all(shown.layout.is_plain for shown in self.tensors)
         in_order = sorted(trace.plan.buffers, key=lambda buffer: _ROLES.index(buffer.role))
         buffers = [buffer.name for buffer in in_order]
         return {
@@ -199,6 +200,7 @@ class _Scenery:
                 "launch": next((n for n, p in enumerate(self.parts) if p.log is focus.log), 0),
                 "position": self.paused and self.paused[1],
                 "colorBy": focus.color_by,
+                "arrays": "as both" if is_blocked and len(self.tensors) <= 4 else "as tensors",
                 "item": focus.item,
                 "cell": focus.cell,
                 "line": focus.line,

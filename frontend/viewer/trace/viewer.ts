@@ -43,7 +43,7 @@ export class TraceViewer implements Listener, SourceListener {
   });
   private glance = element("div", { class: "glance", role: "status" });
   private launches: HTMLSelectElement;
-  private views = VIEWS["as tensors"];
+  private views: View[];
   private colorBy: string;
   /** What was clicked and what is under the pointer; and the work-item and group that matter. */
   private picked: Story | null = null;
@@ -63,6 +63,7 @@ export class TraceViewer implements Listener, SourceListener {
     this.stages = launches.map((launch) => new Stage(scene, launch));
     this.stage = this.stages[start.launch];
     this.colorBy = start.colorBy;
+    this.views = VIEWS[start.arrays];
     this.launches = menu(
       "Launch",
       launches.map(({ name }) => name),
@@ -78,6 +79,7 @@ export class TraceViewer implements Listener, SourceListener {
       this.views = Object.values(VIEWS)[n];
       this.shelve();
     });
+    views.value = start.arrays;
     const findings = this.stages.flatMap((stage) =>
       stage.launch.findings.map((finding) =>
         button(`${finding.kind}, ${stage.lineName(finding.row)}`, () => {
@@ -205,10 +207,13 @@ export class TraceViewer implements Listener, SourceListener {
     const sheets = [...scene.buffers, ...own].flatMap((n) => {
       const tensor = scene.tensors[n];
       const shape = `${tensor.space === "global" ? "" : `${tensor.space} `}${tensor.shape.join("×")}`;
-      return this.views.map(
-        (view) =>
-          new Sheet(tensor, view, tensor.name, view === "memory" ? "in memory" : shape, this),
-      );
+      const isRow = tensor.digits.length < 2; // Its two views are the same.
+      return this.views
+        .slice(0, isRow ? 1 : 2)
+        .map(
+          (view) =>
+            new Sheet(tensor, view, tensor.name, view === "memory" ? "in memory" : shape, this),
+        );
     });
     this.plain.clear();
     this.frame.show([
