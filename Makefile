@@ -6,12 +6,14 @@ VENV = .venv/bin/python
 POCL = .venv/pocl-7.1
 # loadfile keeps a notebook's cells, and a module's built kernels, in one process.
 PYTEST = $(VENV) -m pytest -n $(WORKERS) --dist loadfile
-NOTEBOOKS = notebooks --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg
+NBVAL = --nbval-current-env --nbval-sanitize-with notebooks/sanitize.cfg
+QUICK_LESSONS = $(wildcard notebooks/0[124]_*.ipynb notebooks/14_*.ipynb)
+OTHER_LESSONS = $(filter-out $(QUICK_LESSONS),$(wildcard notebooks/*.ipynb))
 
 # Every worker imports clkit afresh, which without cached bytecode takes twice as long.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test test-all test-slow test-pocl7 lint frontend lint-frontend
+.PHONY: lab test test-all test-lessons test-slow test-pocl7 lint frontend lint-frontend
 .NOTPARALLEL:
 
 # To pass options to JupyterLab: make lab OPTIONS="--no-browser --port 9000"
@@ -19,9 +21,12 @@ lab: .venv/with-lab
 	$(VENV) -m clkit lab $(OPTIONS)
 
 test: .venv/with-test
-	$(PYTEST) tests --nbval $(NOTEBOOKS)
+	$(PYTEST) tests --nbval $(NBVAL) $(QUICK_LESSONS)
 
-test-all: test test-slow test-pocl7
+test-all: test test-lessons test-slow test-pocl7
+
+test-lessons: .venv/with-test
+	$(PYTEST) --nbval $(NBVAL) $(OTHER_LESSONS)
 
 test-slow: .venv/with-test
 	$(PYTEST) tests -m "slow or browser or thorough"
@@ -29,7 +34,7 @@ test-slow: .venv/with-test
 # The notebooks' stored outputs are PoCL 3.0's, so here only their assertions judge them.
 test-pocl7: .venv/with-test $(POCL)
 	OCL_ICD_VENDORS="$$PWD/$(POCL)/etc/OpenCL/vendors" CLKIT_DEVICE="PoCL 7.1" \
-		$(PYTEST) tests/ops tests/vendor --nbval-lax $(NOTEBOOKS) \
+		$(PYTEST) tests/ops tests/vendor --nbval-lax $(NBVAL) notebooks \
 		-m "not slow and not browser and not oclgrind"
 
 lint: .venv/with-test

@@ -16,7 +16,5 @@ class Focus:
     group: int = 0
     color_by: str = "value"
     item: int | None = None
-    cell: tuple[int, int] | None = (
-        None  # a region, and a place in it that counts if there is no line
-    )
+    cell: tuple[int, int] | None = None  # a region and a place in it; with a line, only the region
     line: tuple[str, int] | None = None

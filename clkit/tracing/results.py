@@ -249,11 +249,11 @@ class Trace:
             log, slot = next((pair for pair in found[::-1] if pair[1] >= 0), (given[-1], -1))
             at["cell"] = log.buffer_region(buffer.name), offset
             if slot >= 0:
-                draw_it = lambda: find_footprint(log, slot, (buffer.name, index)).plot()  # noqa: E731
+                draw_it = partial(_draw_footprint, log, slot, (buffer.name, index))
         elif item is not None:
             slot = log.grid.slot(item)
             at["item"] = int(log.grid.item(slot))
-            draw_it = lambda: find_footprint(log, slot, None).plot()  # noqa: E731
+            draw_it = partial(_draw_footprint, log, slot, None)
         elif line is not None or name is not None:
             warp = self.warp_view(line, buffer=name, launch=launch, **vars(hardware))
             log, draw_it, at["line"] = logs[warp.launch], warp.plot, (warp.file, warp.line)
@@ -320,6 +320,10 @@ class Trace:
                     return log, buffer
         what = "any buffer" if name is None else f"`{name}`"
         raise ArgumentError(f"No traced work-item wrote to {what}. See trace.coverage.")
+
+
+def _draw_footprint(log: Log, slot: int, element: Any) -> Figure:
+    return find_footprint(log, slot, element).plot()
 
 
 def _offset(buffer: Buffer, element: Any) -> int:

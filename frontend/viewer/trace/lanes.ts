@@ -89,7 +89,7 @@ export function requests(playback: Playback): Child[] {
       ? conflict[n] > 1
         ? `${conflict[n]}-way bank conflict`
         : "no bank conflict"
-      : `${counted(sectors[n], "sector")}, where ${fewest[n]} could do`;
+      : `${counted(sectors[n], "sector")}, ${sectors[n] > fewest[n] ? `where ${fewest[n]} could do` : "the fewest possible"}`;
     const isWasteful = isLocal ? conflict[n] > 1 : sectors[n] >= 2 * fewest[n];
     const picture = isLocal ? banks(accesses, stage.scene.banks) : sectorsOf(accesses);
     const verb = `${counted(accesses.length, "lane")} ${write ? "write" : "read"}${accesses.length > 1 ? "" : "s"} `;
