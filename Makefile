@@ -34,7 +34,8 @@ test-slow: .venv/with-test
 # The notebooks' stored outputs are PoCL 3.0's, so here only their assertions judge them.
 test-pocl7: .venv/with-test $(POCL)
 	OCL_ICD_VENDORS="$$PWD/$(POCL)/etc/OpenCL/vendors" CLKIT_DEVICE="PoCL 7.1" \
-		$(PYTEST) tests/ops tests/vendor --nbval-lax $(NBVAL) notebooks \
+		$(PYTEST) tests/ops tests/vendor tests/interpreter/test_later_builtins.py \
+		--nbval-lax $(NBVAL) notebooks \
 		-m "not slow and not browser and not oclgrind"
 
 lint: .venv/with-test

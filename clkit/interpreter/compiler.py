@@ -4,32 +4,33 @@ from dataclasses import replace
 from typing import Any
 
 from clkit.interpreter import builtins, places
-from clkit.interpreter.control import Code, Scope, refuse_jumps_out
+from clkit.interpreter.control import Code
 from clkit.interpreter.expressions import EXPRESSIONS
 from clkit.interpreter.initialisers import initialise
 from clkit.interpreter.lanes import Value
 from clkit.interpreter.machine import Evaluate, Machine
 from clkit.interpreter.record import Action, Site
-from clkit.interpreter.stops import Overrun
-from clkit.interpreter.tree import CType, Function, Node, Refusal, Variable
+from clkit.interpreter.statements import Body, statement_expression
+from clkit.interpreter.tree import CType, Function, Node, Refusal, Scope, Variable
 
 
 class Compiler:
     """One kernel, with all that it calls.
 
-    `contracts` lets a product and a sum round once. With `unaligned`, a vector in memory needs
-    only its elements' alignment. `statics` fill the constants, before the kernel starts.
+    A product and a sum round once, except on the `uncontracted` lines. With `unaligned`, a vector
+    in memory needs only its elements' alignment. `statics` fill the constants, before all else.
     """
 
-    def __init__(self, kernel: Function, *, contracts: bool, unaligned: bool) -> None:
-        self.kernel, self.contracts, self.unaligned = kernel, contracts, unaligned
+    def __init__(self, kernel: Function, uncontracted: set[int], *, unaligned: bool) -> None:
+        self.kernel, self.uncontracted, self.unaligned = kernel, uncontracted, unaligned
         self.sites: list[Site] = []
         self.variables: dict[Variable, None] = {}  # those in memory, in order
         self.statics: list[Evaluate] = []
         self.scopes: dict[Node, Scope | None] = {}  # the variables that each statement can see
+        self.results: dict[Node, Variable] = {}  # of the calls that are written out in their caller
         self.retries = False  # whether lanes may loop until their atomic exchange succeeds
-        self._functions: dict[Function, tuple[list[places.Assign], Code]] = {}
-        self.parameters, self.code = self._function(kernel)
+        self._functions: dict[Function, Code] = {}
+        self.parameters, self.code = self._parameters(kernel), self._code(kernel)
 
     def value(self, node: Node) -> Evaluate:
         if node.kind == "builtin":
@@ -38,7 +39,7 @@ class Compiler:
             return EXPRESSIONS[node.kind](self, node)
         if node.kind not in ("call", "statements"):
             raise Refusal(node.line, f"`{node.text}` in this place")
-        return self._call(node) if node.kind == "call" else self._statements(node)
+        return self._call(node) if node.kind == "call" else statement_expression(self, node)
 
     def site(self, action: Action, node: Node, c_type: CType, **details: Any) -> Site:
         site = Site(len(self.sites), action, node, c_type, **details)
@@ -49,8 +50,7 @@ class Compiler:
 
     @property
     def has_sub_groups(self) -> bool:
-        calls = (n for function in self._functions for n in function.body.walk())
-        return any(call.kind == "builtin" and "sub_group" in call.detail for call in calls)
+        return any("sub_group" in name for name in self.kernel.builtins)
 
     def uses(self, variable: Variable) -> None:
         if variable.in_memory and variable not in self.variables:
@@ -74,59 +74,38 @@ class Compiler:
         fill, pointer = initialise(self, node, variable, given), place.pointer
         return replace(place, pointer=lambda machine: (fill(machine), pointer(machine))[1])
 
-    def _function(self, function: Function) -> tuple[list[places.Assign], Code]:
-        if function not in self._functions:
-            scope, parameters = None, []
-            for variable in function.parameters:
-                scope = Scope(variable, scope)
-                name = Node("variable", variable.type, variable.line, [], variable, _name)
-                parameters.append(places.of_variable(self, name, variable).writer(name))
-            function.result.is_parameter = True
-            code = Code(self, function.result, scope)
-            code.add(function.body)
-            if function.result.type.kind != "void":
-                code.fall_off(
-                    Node("end", function.result.type, function.line, [], function.result, _name)
-                )
-            self._functions[function] = parameters, code.finish()
-        return self._functions[function]
-
-    def _call(self, node: Node) -> Evaluate:
-        function, number = node.detail, self.site("call", node, node.type).number
-        arguments = [self.value(argument) for argument in node.children]
-        parameters, code = self._function(function)
+    def arguments(self, call: Node) -> Evaluate:
+        """Evaluates a call's arguments, and gives them to the function's parameters."""
+        arguments = [self.value(argument) for argument in call.children]
+        parameters = self._parameters(call.detail)
         if len(arguments) != len(parameters):
-            raise Refusal(node.line, f"`{node.text}`, whose arguments are not its parameters")
+            raise Refusal(call.line, f"`{call.text}`, whose arguments are not its parameters")
 
-        def evaluate(machine: Machine) -> Value:
-            if machine.allowance.is_spent:
-                raise Overrun("time")
+        def evaluate(machine: Machine) -> None:
             values = [argument(machine) for argument in arguments]
             for write, value in zip(parameters, values, strict=True):
                 write(machine, value)
-            caller, machine.caller = machine.caller, machine.caller or number + 1
-            code.run(machine)
-            machine.caller = caller
-            return None if node.type.kind == "void" else machine.read(function.result)
 
         return evaluate
 
-    def _statements(self, node: Node) -> Evaluate:
-        refuse_jumps_out(node)
-        result, statements = self.spare(node), node.children[0].children
-        if node.type.kind != "void":
-            statements = [*statements[:-1], replace(node, kind="return", children=statements[-1:])]
-        code = Code(self, result, None)
-        for statement in statements:
-            code.add(statement)
-        code.finish()
+    def _parameters(self, function: Function) -> list[places.Assign]:
+        names = [variable.as_node() for variable in function.parameters]
+        return [places.of_variable(self, name, name.detail).writer(name) for name in names]
+
+    def _code(self, function: Function) -> Code:
+        if function not in self._functions:
+            self._functions[function] = Body(self, function.result, Code()).function(function)
+        return self._functions[function]
+
+    def _call(self, node: Node) -> Evaluate:
+        if node in self.results:
+            return lambda machine: machine.read(self.results[node])
+        sites = (self.site("call", node, node.type).number,)
+        arguments, code = self.arguments(node), self._code(node.detail)
 
         def evaluate(machine: Machine) -> Value:
-            code.run(machine)
-            return machine.read(result)
+            arguments(machine)
+            machine.call(code, sites)
+            return None if node.type.kind == "void" else machine.read(node.detail.result)
 
         return evaluate
-
-
-def _name(node: Node) -> str:
-    return node.detail.name

@@ -5,25 +5,21 @@ that is furthest behind always runs next, so they join again where their paths d
 serves if, loops, switch, break, return and goto, and it is how a GPU runs a warp.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from clkit.interpreter import places
-from clkit.interpreter.expressions import condition
-from clkit.interpreter.initialisers import initialise
 from clkit.interpreter.lanes import Lanes, widened
 from clkit.interpreter.loops import Loop
 from clkit.interpreter.machine import Evaluate, Machine, verdict
 from clkit.interpreter.stops import Divergence
-from clkit.interpreter.tree import Node, Refusal, Variable
-
-if TYPE_CHECKING:
-    from clkit.interpreter.compiler import Compiler
+from clkit.interpreter.tree import Node
 
 BARRIERS = ("barrier", "work_group_barrier")
+# Exchanges that a lane loses in a row before it queues, and before it is taken to face a lock.
+QUEUED, LOCKED_OUT = 2, 4
 
 
 @dataclass(eq=False)
@@ -40,34 +36,137 @@ class Move(NamedTuple):
 
 
 # An instruction sends all its lanes on to the next (None), or to a label, or parts them.
-Run = Callable[[Machine], Label | list[Move] | None]
+Going = Label | list[Move] | None
 
 
-class Scope(NamedTuple):
-    variable: Variable
-    outer: "Scope | None"
+class Instruction:
+    """It has a `node` if a statement starts here. `calls` are those that were written out."""
+
+    node: Node | None = None
+    calls: tuple[int, ...] = ()
+    at: int
+
+    def run(self, machine: Machine) -> Going:
+        raise NotImplementedError
+
+    def part(self, lanes: Lanes, chosen: np.ndarray, others: Label) -> Going:
+        """The chosen lanes go on, and the others jump."""
+        agreed = verdict(chosen)
+        if agreed is not None:
+            return None if agreed else others
+        return [Move(Label(self.at + 1), lanes.where(chosen)), Move(others, lanes.where(~chosen))]
 
 
 @dataclass
-class _Switch:
+class Do(Instruction):
+    effects: Sequence[Evaluate] = ()
+    then: Label | None = None
+
+    def run(self, machine: Machine) -> Going:
+        for effect in self.effects:
+            effect(machine)
+        return self.then
+
+
+@dataclass
+class Branch(Instruction):
+    holds: Evaluate
+    otherwise: Label
+
+    def run(self, machine: Machine) -> Going:
+        return self.part(machine.lanes, self.holds(machine), self.otherwise)
+
+
+@dataclass
+class Switch(Instruction):
+    subject: Evaluate
+    default: Label
     cases: list[tuple[np.generic, np.generic, Label]] = field(default_factory=list)
-    default: Label | None = None
+
+    def run(self, machine: Machine) -> Going:
+        lanes = machine.lanes
+        values = widened(self.subject(machine), lanes.count)
+        ways = [(to, (low <= values) & (values <= high)) for low, high, to in self.cases]
+        rest = ~np.any([chosen for _, chosen in ways] or [values != values], axis=0)
+        ways.append((self.default, rest))
+        return [Move(to, lanes.where(chosen)) for to, chosen in ways if chosen.any()]
 
 
-class Code:
-    """`result` takes what is returned. An instruction has a node if a statement starts there."""
+@dataclass
+class Barrier(Instruction):
+    effect: Evaluate
 
-    def __init__(self, compiler: "Compiler", result: Variable, scope: Scope | None) -> None:
-        self.compiler, self.result, self.scope = compiler, result, scope
-        self.instructions: list[tuple[Node | None, Run]] = []
-        self.end = Label()
-        self._labels: dict[str, Label] = {}
-        self._breaks: list[Label] = []
-        self._continues: list[Label] = []
-        self._switches: list[_Switch] = []
+    def run(self, machine: Machine) -> Going:
+        lanes = machine.lanes
+        if lanes.in_whole_groups:
+            return self.effect(machine)
+        whole = (lanes.attendance == machine.batch.group_size)[widened(lanes.group, lanes.count)]
+        moves = [Move(Label(self.at), lanes.where(~whole), "barrier")]
+        if whole.any():
+            machine.lanes = lanes.where(whole)
+            self.effect(machine)
+            moves.append(Move(Label(self.at + 1), machine.lanes))
+        return moves
 
+
+@dataclass
+class Edge(Instruction):
+    """The way into a loop, or out of it."""
+
+    loop: Loop
+    enters: bool
+
+    def run(self, machine: Machine) -> Going:
+        (self.loop.enter if self.enters else self.loop.leave)(machine)
+        return None
+
+
+@dataclass
+class Turn(Instruction):
+    """The jump back to a loop's head."""
+
+    code: "Code"
+    loop: Loop
+    head: Label
+
+    def run(self, machine: Machine) -> Going:
+        if not self.loop.turn(machine):
+            return [Move(self.head, machine.lanes, "spinning")]
+        return machine.go_round(self)
+
+
+class Retry(Turn):
+    """The turn of a loop that repeats an atomic exchange. Lanes that keep losing join the queue."""
+
+    def run(self, machine: Machine) -> Going:
+        lanes = machine.lanes
+        if not self.loop.turn(machine):
+            return [Move(self.head, lanes, "spinning")]
+        going = self.part(lanes, machine.losses[lanes.index] >= QUEUED, self.head)
+        return machine.go_round(self) if going is self.head else going
+
+
+@dataclass
+class Queue(Instruction):
+    """One lane for each address tries again. If all did, n lanes would take n²/2 attempts."""
+
+    head: Label
+
+    def run(self, machine: Machine) -> Going:
+        lanes = machine.lanes
+        first = np.unique(machine.contested[lanes.index], return_index=True)[1]
+        waits = np.ones(lanes.count, bool)
+        waits[first] = machine.losses[lanes.index[first]] >= LOCKED_OUT
+        if waits.all():  # Whoever holds the lock has to run first.
+            machine.losses[lanes.index[first]] = LOCKED_OUT - 1
+            return [Move(Label(self.at), lanes, "spinning")]
+        rest = [Move(Label(self.at), lanes.where(waits))] if waits.any() else []
+        return [Move(self.head, lanes.where(~waits)), *rest]
+
+
+class Code(list[Instruction]):
     def run(self, machine: Machine) -> None:
-        instructions, entered = self.instructions, machine.lanes
+        entered, calls = machine.lanes, machine.calls
         waiting: dict[int, Lanes] = {0: entered}
         held: dict[tuple[str, int], Lanes] = {}
         machine.loops.append({})
@@ -78,12 +177,13 @@ class Code:
             machine.lanes = lanes = waiting.pop(at)
             if held and ("barrier", at) in held:
                 machine.lanes = lanes = lanes | held.pop(("barrier", at))
-            stop, moves = min(waiting, default=len(instructions)), None
+            stop, moves = min(waiting, default=len(self)), None
             while at < stop and moves is None:
-                node, instruction = instructions[at]
-                if node is not None:
-                    machine.begin(node)
-                going = instruction(machine)
+                instruction = self[at]
+                machine.calls = calls + instruction.calls
+                if instruction.node is not None:
+                    machine.begin(instruction.node)
+                going = instruction.run(machine)
                 if going is None:
                     at += 1
                     stop = at if held and ("barrier", at) in held else stop
@@ -95,10 +195,10 @@ class Code:
             for to, some, why in [Move(Label(at), lanes)] if moves is None else moves:
                 if why:
                     held[why, to.at] = held[why, to.at] | some if (why, to.at) in held else some
-                elif to.at < len(instructions):
+                elif to.at < len(self):
                     waiting[to.at] = waiting[to.at] | some if to.at in waiting else some
         machine.loops.pop()
-        machine.lanes = entered
+        machine.lanes, machine.calls = entered, calls
 
     def _release(self, machine: Machine, held: dict[tuple[str, int], Lanes]) -> dict[int, Lanes]:
         if spinning := [key for key in held if key[0] == "spinning"]:
@@ -107,221 +207,9 @@ class Code:
         size = machine.batch.group_size
         first = min(int(lanes.index[0]) for lanes in held.values()) // size * size
         stuck = [
-            (self.instructions[at][0], lanes.mask[first : first + size])
-            for (_, at), lanes in sorted(held.items())
+            (self[at], lanes.mask[first : first + size]) for (_, at), lanes in sorted(held.items())
         ]
-        *others, (node, came) = [pair for pair in stuck if pair[1].any()]
-        assert node is not None
-        other = others[0][0] if others else None
-        raise Divergence(node, machine.batch.first + first, came, other=other)
-
-    def fall_off(self, node: Node) -> None:
-        """What is returned for lanes that meet no `return`."""
-        write = places.InRegister(node, self.result).writer(node)
-        self._emit(None, lambda machine: write(machine, machine.undefined(node, node.type)))
-
-    def finish(self) -> "Code":
-        self._mark(self.end)
-        return self
-
-    def add(self, node: Node) -> None:
-        getattr(self, f"_{node.kind}", self._expression)(node)
-
-    def _emit(self, node: Node | None, run: Run) -> None:
-        if node is not None:
-            self.compiler.scopes[node] = self.scope
-        self.instructions.append((node, run))
-
-    def _do(self, node: Node, *effects: Evaluate, then: Label | None = None) -> None:
-        def run(machine: Machine) -> Label | None:
-            for effect in effects:
-                effect(machine)
-            return then
-
-        self._emit(node, run)
-
-    def _mark(self, label: Label) -> Label:
-        label.at = len(self.instructions)
-        return label
-
-    def _unless(self, test: Node, otherwise: Label) -> None:
-        holds, following = condition(self.compiler, test), Label()
-
-        def run(machine: Machine) -> Label | list[Move] | None:
-            agreed = verdict(chosen := holds(machine))
-            if agreed is not None:
-                return None if agreed else otherwise
-            lanes = machine.lanes
-            return [Move(following, lanes.where(chosen)), Move(otherwise, lanes.where(~chosen))]
-
-        self._emit(test, run)
-        self._mark(following)
-
-    def _nothing(self, node: Node) -> None:
-        """A part of a `for` that was left out."""
-
-    def _expression(self, node: Node) -> None:
-        effect = self.compiler.value(node)
-        if node.kind != "builtin" or node.detail not in BARRIERS:
-            return self._do(node, effect)
-        here, following = self._mark(Label()), Label()
-
-        def run(machine: Machine) -> list[Move] | None:
-            lanes = machine.lanes
-            if lanes.in_whole_groups:
-                return effect(machine)
-            whole = (lanes.attendance == machine.batch.group_size)[
-                widened(lanes.group, lanes.count)
-            ]
-            moves = [Move(here, lanes.where(~whole), "barrier")]
-            if whole.any():
-                machine.lanes = lanes.where(whole)
-                effect(machine)
-                moves.append(Move(following, machine.lanes))
-            return moves
-
-        self._emit(node, run)
-        self._mark(following)
-        return None
-
-    def _block(self, node: Node) -> None:
-        scope = self.scope
-        for child in node.children:
-            self.add(child)
-        self.scope = scope
-
-    def _declarations(self, node: Node) -> None:
-        effects: list[Evaluate] = []
-        for child in node.children:
-            self.compiler.uses(child.detail)
-            if child.detail.space == "private":
-                effects += self._declaration(child, child.detail)
-        if effects:
-            self._do(node, *effects)
-        for child in node.children:
-            self.scope = Scope(child.detail, self.scope)
-
-    def _declaration(self, node: Node, variable: Variable) -> Iterator[Evaluate]:
-        if variable.starts_unset:
-            yield lambda machine: machine.forget(node, variable)
-        if variable.initialiser:
-            yield initialise(self.compiler, node, variable, variable.initialiser)
-
-    def _if(self, node: Node) -> None:
-        test, body, *otherwise = node.children
-        other, end = Label(), Label()
-        self._unless(test, other)
-        self.add(body)
-        if otherwise:
-            self._emit(None, lambda machine: end)
-        self._mark(other)
-        for statement in otherwise:
-            self.add(statement)
-        self._mark(end)
-
-    def _for(self, node: Node) -> None:
-        scope, (start, test, increment, body) = self.scope, node.children
-        self.add(start)
-        self._loop(node, test, body, increment, None)
-        self.scope = scope
-
-    def _while(self, node: Node) -> None:
-        self._loop(node, node.children[0], node.children[1], None, None)
-
-    def _do_while(self, node: Node) -> None:
-        self._loop(node, None, node.children[0], None, node.children[1])
-
-    def _loop(
-        self,
-        node: Node,
-        before: Node | None,
-        body: Node,
-        increment: Node | None,
-        after: Node | None,
-    ) -> None:
-        loop, again, end = Loop(node, self.scope), Label(), Label()
-        self._emit(None, loop.enter)
-        head = self._mark(Label())
-        if before and before.kind != "nothing":
-            self._unless(before, end)
-        self._breaks.append(end)
-        self._continues.append(again)
-        self.add(body)
-        del self._breaks[-1], self._continues[-1]
-        self._mark(again)
-        if increment:
-            self.add(increment)
-        if after:
-            self._unless(after, end)
-        self._emit(None, _turning(loop, head))
-        self._mark(end)
-        self._emit(None, loop.leave)
-
-    def _switch(self, node: Node) -> None:
-        subject, body = node.children
-        value, switch, end = self.compiler.value(subject), _Switch(), Label()
-
-        def run(machine: Machine) -> list[Move]:
-            lanes = machine.lanes
-            values = widened(machine.plain(subject, value(machine), "branch"), lanes.count)
-            ways = [(to, (low <= values) & (values <= high)) for low, high, to in switch.cases]
-            rest = ~np.any([chosen for _, chosen in ways] or [values != values], axis=0)
-            ways.append((switch.default or end, rest))
-            return [Move(to, lanes.where(chosen)) for to, chosen in ways if chosen.any()]
-
-        self._emit(subject, run)
-        self._switches.append(switch)
-        self._breaks.append(end)
-        self.add(body)
-        del self._switches[-1], self._breaks[-1]
-        self._mark(end)
-
-    def _case(self, node: Node) -> None:
-        low, high = node.detail
-        self._switches[-1].cases.append((low, high, self._mark(Label())))
-        self.add(node.children[0])
-
-    def _default(self, node: Node) -> None:
-        self._switches[-1].default = self._mark(Label())
-        self.add(node.children[0])
-
-    def _break(self, node: Node) -> None:
-        self._do(node, then=self._breaks[-1])
-
-    def _continue(self, node: Node) -> None:
-        self._do(node, then=self._continues[-1])
-
-    def _return(self, node: Node) -> None:
-        effects = [self.compiler.value(child) for child in node.children]
-        if effects and self.result.type.kind != "void":
-            write, (value,) = places.InRegister(node, self.result).writer(node), effects
-            effects = [lambda machine: write(machine, value(machine))]
-        self._do(node, *effects, then=self.end)
-
-    def _label(self, node: Node) -> None:
-        self._mark(self._labels.setdefault(node.detail, Label()))
-        self.add(node.children[0])
-
-    def _goto(self, node: Node) -> None:
-        label = self._labels.setdefault(node.detail, Label())
-        if label.at < 0:
-            self._do(node, then=label)
-        else:
-            self._emit(node, _turning(Loop(node, self.scope), label))
-
-
-def _turning(loop: Loop, head: Label) -> Run:
-    return lambda machine: head if loop.turn(machine) else [Move(head, machine.lanes, "spinning")]
-
-
-def refuse_jumps_out(statements: Node) -> None:
-    """The statements of `({ … })` run as a function of their own."""
-
-    def visit(node: Node, allowed: set[str]) -> None:
-        if node.kind in ("return", "goto", "break", "continue") and node.kind not in allowed:
-            raise Refusal(node.line, f"a {node.kind} inside a statement expression")
-        inner = {"break", "continue"} if node.kind in ("for", "while", "do_while") else allowed
-        for child in node.children:
-            visit(child, inner | {"break"} if node.kind == "switch" else inner)
-
-    visit(statements, set())
+        *others, (barrier, came) = [pair for pair in stuck if pair[1].any()]
+        assert barrier.node is not None
+        other = others[0][0].node if others else None
+        raise Divergence(barrier.node, machine.batch.first + first, came, other=other)

@@ -1,5 +1,6 @@
 """Each kind of expression, as a function from its node to a function that evaluates it."""
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -48,7 +49,11 @@ def condition(compiler: "Compiler", node: Node) -> Evaluate:
         test = computed(node, COMPARISONS[node.detail], *map(compiler.value, node.children))
         return lambda machine: machine.plain(node, test(machine), "branch")
     value = compiler.value(node)
-    return lambda machine: machine.plain(node, value(machine), "branch") != 0
+    return lambda machine: _is_true(machine, node, value(machine))
+
+
+def _is_true(machine: Machine, node: Node, value: Value) -> Value:
+    return machine.derive(operator.ne, machine.plain(node, value, "branch"), 0)
 
 
 def _constant(compiler: "Compiler", node: Node) -> Evaluate:
@@ -92,7 +97,7 @@ def _convert(compiler: "Compiler", node: Node) -> Evaluate:
             with np.errstate(all="ignore"):
                 number = target.dtype.type(operand.bare.detail)
             return lambda machine: number
-        value = computed(node, target.dtype.type, value)
+        value = computed(node, operators.cast(operand.type.dtype, target.dtype), value)
     if operand.type.rows or not target.rows:
         return value
     return moved(lambda number: number.reshape(1, -1).repeat(target.length, axis=0), value)
@@ -131,17 +136,17 @@ def _unary(compiler: "Compiler", node: Node) -> Evaluate:
 def _binary(compiler: "Compiler", node: Node) -> Evaluate:
     sign, (left, right) = node.detail, node.children
     if sign in ("&&", "||") and not node.type.rows:
-        return computed(node, node.type.dtype.type, condition(compiler, node))
+        number = operators.cast(np.dtype(bool), node.type.dtype)
+        return computed(node, number, condition(compiler, node))
     if sign in ("+", "-"):
         flipped = -1 if sign == "-" else 1
         if factors := _factors(compiler, left):
-            function = operators.contracted(1, flipped)
-            return computed(node, function, *factors, compiler.value(right), flops=2)
+            function, operands = operators.contracted(flipped, 1), [*factors, compiler.value(right)]
+            return computed(node, lambda a, b, c: function(c, a, b), *operands, flops=2)
         if factors := _factors(compiler, right):
-            function = operators.contracted(flipped, 1)
-            operands = compiler.value(left), *factors
-            return computed(node, lambda c, a, b: function(a, b, c), *operands, flops=2)
-    operands = compiler.value(left), compiler.value(right)
+            function = operators.contracted(1, flipped)
+            return computed(node, function, compiler.value(left), *factors, flops=2)
+    operands = [compiler.value(left), compiler.value(right)]
     if sign in COMPARISONS:
         return computed(node, operators.truth(COMPARISONS[sign], node.type), *operands)
     return computed(node, operators.arithmetic(sign, left.type, right.type), *operands, flops=1)
@@ -151,10 +156,15 @@ def _factors(compiler: "Compiler", node: Node) -> list[Evaluate]:
     """The operands of a product that a compiler would fuse with the sum that it is in."""
     node = node.bare
     is_product = node.kind == "binary" and node.detail == "*" and node.type.dtype == np.float32
-    if not (is_product and compiler.contracts):
+    if not is_product or node.line in compiler.uncontracted:
         return []
-    is_folded = all(factor.bare.kind == "constant" for factor in node.children)
-    return [] if is_folded else [compiler.value(factor) for factor in node.children]
+    if all(factor.bare.kind == "constant" for factor in node.children):
+        return []
+    # NumPy spreads a number over a vector by itself.
+    left, right = node.children
+    given = left.children[0] if left.kind == "convert" and left.type.rows else left
+    is_spread = given.type.dtype == np.float32
+    return [compiler.value(given if is_spread else left), compiler.value(right)]
 
 
 def _assign(compiler: "Compiler", node: Node) -> Evaluate:
@@ -176,8 +186,7 @@ def _update(compiler: "Compiler", node: Node) -> Evaluate:
     if sign in ("<<", ">>") or left.type.kind == "pointer":
         working = _INT if left.type.size < _INT.size and not left.type.rows else left.type
     if operands:
-        fused = operators.contracted(-1 if sign == "-" else 1, 1)
-        function = _within(working, left.type, lambda old, a, b: fused(a, b, old))
+        function = _within(working, left.type, operators.contracted(1, -1 if sign == "-" else 1))
     else:
         operands = [compiler.value(right)]
         function = _within(working, left.type, operators.arithmetic(sign, working, right.type))
@@ -197,7 +206,8 @@ def _update(compiler: "Compiler", node: Node) -> Evaluate:
 def _within(working: CType, stored: CType, function: Operation) -> Operation:
     if working.dtype == stored.dtype:
         return function
-    widen, narrow = working.dtype.type, stored.dtype.type
+    widen = operators.cast(stored.dtype, working.dtype)
+    narrow = operators.cast(working.dtype, stored.dtype)
     return lambda old, *others: narrow(function(widen(old), *others))
 
 
@@ -217,7 +227,8 @@ def _choice(compiler: "Compiler", node: Node) -> Evaluate:
     test, *sides = node.children
     yes, no = map(compiler.value, sides)
     if test.type.rows:
-        return selection(test, computed(test, operators.top_bit, compiler.value(test)), yes, no)
+        pick = selection(test, computed(test, operators.top_bit, compiler.value(test)), yes, no)
+        return lambda machine: machine.by_lanes(node, pick)
     holds = condition(compiler, test)
     return lambda machine: machine.either(holds(machine), yes, no)
 
@@ -243,7 +254,7 @@ def _otherwise(compiler: "Compiler", node: Node) -> Evaluate:
 
     def evaluate(machine: Machine) -> Value:
         write(machine, result := value(machine))
-        return machine.either(machine.plain(first, result, "branch") != 0, read, other)
+        return machine.either(_is_true(machine, first, result), read, other)
 
     return evaluate
 

@@ -21,6 +21,7 @@ from clkit.interpreter.tree import CType, Node, Variable
 
 MAX_VALUES = 20_000_000
 _TAG = np.dtype(np.int32)
+_EVERY_BYTE = np.uint8(0xFF)
 
 
 class Tagged(NamedTuple):
@@ -33,6 +34,7 @@ class Operation:
     """Its tags count up from `first`, over an array of `shape`. `inputs` broadcast to that.
 
     A load or a store has the `pointers` that it used. `unset` marks values that nothing gave.
+    If it only copies bytes, each input gives an equal share of them, from its own byte in `starts`.
     """
 
     kind: Literal["compute", "load", "store", "unset"]
@@ -48,6 +50,7 @@ class Operation:
     selectors: tuple[np.ndarray, ...] = ()  # tags that picked the value, and are not its inputs
     pointers: np.ndarray | None = None
     unset: np.ndarray | None = None
+    starts: list[Value] | None = None
 
     @property
     def tags(self) -> slice:
@@ -84,11 +87,18 @@ class Flow:
         self.decisions: list[Decision] = []
         self.memory: dict[Region, np.ndarray] = {}
         self.count, self.has_unset = 1, False
+        self._bytes: dict[Region, np.ndarray] = {}
 
     def tags_in(self, region: Region) -> np.ndarray:
         if region not in self.memory:
             self.memory[region] = np.zeros(len(region.contents.data), _TAG)
         return self.memory[region]
+
+    def bytes_in(self, region: Region) -> np.ndarray:
+        """For each byte that has a tag, which byte of that value it is."""
+        if len(self._bytes.get(region, ())) != len(region.contents.data):
+            self._bytes[region] = np.zeros(len(region.contents.data), np.uint8)
+        return self._bytes[region]
 
     def find(self, tag: int) -> tuple[Operation, int]:
         """The operation that made a value, and the value's place in its result."""
@@ -97,15 +107,28 @@ class Flow:
 
     def behind(self, tags: np.ndarray) -> Iterator[tuple[Operation, np.ndarray]]:
         """Each operation that led to these values, latest first, with the places that did."""
-        needed = np.zeros(self.count, bool)
-        needed[tags] = True
+        return (found[:2] for found in self.bytes_behind(tags, _EVERY_BYTE))
+
+    def bytes_behind(
+        self, tags: np.ndarray, masks: Value
+    ) -> Iterator[tuple[Operation, np.ndarray, np.ndarray]]:
+        """The same for some bytes of the values, given and returned with a bit for each."""
+        needed = np.zeros(self.count, np.uint8)
+        np.bitwise_or.at(needed, tags, masks)
         end = self.count
         for operation in reversed(self.operations):
             (places,), end = needed[operation.first : end].nonzero(), operation.first
-            if len(places):
-                for given in operation.inputs:
-                    needed[operation.at(given, places)] = True
-                yield operation, places
+            if not len(places):
+                continue
+            masks = needed[operation.first + places]
+            for n, given in enumerate(operation.inputs):
+                theirs: Value = _EVERY_BYTE
+                if operation.starts:
+                    share = operation.value.itemsize // len(operation.inputs)
+                    start = operation.at(operation.starts[n], places).astype(np.uint8)
+                    theirs = (masks >> n * share & (1 << share) - 1) << start
+                np.bitwise_or.at(needed, operation.at(given, places), theirs)
+            yield operation, places, masks
 
     def unset_origins(self) -> np.ndarray:
         """For each tag, that of an unset value which flowed into it, or 0."""
@@ -173,22 +196,20 @@ class FlowMachine(Machine):
 
     def reinterpret(self, node: Node, value: Value) -> Value:
         source, target = node.children[0].type, node.type
-        inputs = []
+        inputs, starts = [], []
         if type(value) is Tagged:
             by_byte = np.zeros((source.size, self.lanes.count), _TAG)
             rows = np.atleast_2d(value.tags).repeat(source.dtype.itemsize, axis=0)
             by_byte[: len(rows)], size = rows, target.dtype.itemsize
-            inputs = [by_byte[byte::size][: target.length] for byte in range(size)]
-            inputs = inputs if target.rows else [row[0] for row in inputs]
+            for byte in range(size):
+                ours: Value = (
+                    byte + size * np.arange(target.length) if target.rows else np.int64(byte)
+                )
+                inputs.append(by_byte[ours])
+                starts.append(ours[..., None] % source.dtype.itemsize)
         given = _value(value)
-        return self._new(
-            "compute",
-            node,
-            same_bytes(given, source, target),
-            inputs,
-            operands=(given,),
-            blends=True,
-        )
+        more = {"operands": (given,), "blends": True, "starts": starts}
+        return self._new("compute", node, same_bytes(given, source, target), inputs, **more)
 
     def plain(self, node: Node, value: Value, use: str) -> Value:
         if type(value) is Tagged and self.flow.has_unset and use != "selection":
@@ -241,33 +262,28 @@ class FlowMachine(Machine):
         return self.gather(site.type, parts, pointer, np.int64)
 
     def load(self, site: Site, parts: list[Part]) -> Value:
-        def tags_at(byte: int) -> np.ndarray:
-            return self.gather(
-                site.type, parts, lambda r, at: self.flow.tags_in(r)[at + byte], _TAG
-            )
+        def marks(kept: Callable[[Region], np.ndarray], byte: int) -> np.ndarray:
+            return self.gather(site.type, parts, lambda r, at: kept(r)[at + byte], _TAG)
 
-        def is_unset(region: Region, places: Value) -> Value:
-            return region.space == "private" and region.unset_at(site, places) != 0
-
-        first, *others = map(tags_at, range(site.type.dtype.itemsize))
-        inputs = [first, *(tags for tags in others if (tags != first).any())]
-        unset = self.gather(site.type, parts, is_unset, bool)
-        if site.type.is_aggregate:  # Nothing has to set a struct's padding.
-            unset[np.setdiff1d(range(site.type.size), _bytes_of(site.type))] = False
-        self.flow.has_unset |= bool(unset.any())
+        flow, size = self.flow, site.type.dtype.itemsize
+        inputs = [marks(flow.tags_in, byte) for byte in range(size)]
+        inputs = inputs if any((tags != inputs[0]).any() for tags in inputs) else inputs[:1]
+        starts = [marks(flow.bytes_in, byte) for byte in range(len(inputs))]
+        unset = self.unset_private(site, parts)
+        flow.has_unset |= bool(unset.any())
         more = {"pointers": self._pointers(site, parts), "unset": unset if unset.any() else None}
-        return self._new("load", site.node, super().load(site, parts), inputs, **more)
+        return self._new(
+            "load", site.node, super().load(site, parts), inputs, starts=starts, **more
+        )
 
     def store(self, site: Site, parts: list[Part], value: Value) -> None:
         super().store(site, parts, _value(value))
         inputs = [value.tags] if type(value) is Tagged else []
         pointers = self._pointers(site, parts)
-        tags = self._new("store", site.node, _value(value), inputs, pointers=pointers).tags
+        more = {"pointers": pointers, "starts": [0] * len(inputs)}
+        tags = self._new("store", site.node, _value(value), inputs, **more).tags
         for chosen, region, places in parts:
             ours = tags if chosen is None else narrowed(tags, chosen)
             for byte in range(site.type.dtype.itemsize):
                 put(self.flow.tags_in(region), places + byte, ours)
-
-
-def _bytes_of(c_type: CType) -> list[int]:
-    return [byte for first, size in c_type.pieces for byte in range(first, first + size)]
+                self.flow.bytes_in(region)[places + byte] = byte

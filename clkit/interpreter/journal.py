@@ -66,7 +66,7 @@ class JournalMachine(Machine):
         if len(journal.moments) >= journal.most_moments or journal.nbytes > MAX_BYTES:
             raise Overrun("recording")
         so_far = len(journal.changes), len(self.record.printed)
-        journal.moments.append(Moment(node, self.lanes.mask, len(self.loops), *so_far))
+        journal.moments.append(Moment(node, self.lanes.mask, 1 + len(self.calls), *so_far))
         super().begin(node)
 
     def write(self, node: Node, variable: Variable, value: Value) -> None:

@@ -18,6 +18,7 @@ from clkit.interpreter.lanes import Batch, Value
 from clkit.interpreter.machine import Machine
 from clkit.interpreter.memory import WIDEST, Region
 from clkit.interpreter.record import Record
+from clkit.interpreter.solo.running import Solo, SoloMachine
 from clkit.interpreter.stops import Allowance, Overrun, Stop
 from clkit.interpreter.tree import Refusal, Variable
 from clkit.source.messages import quote
@@ -28,6 +29,7 @@ BATCH_BYTES = 2**26
 MAX_GROUP_BYTES = 2**28  # of private and local memory
 MAX_REGIONS = 2**12
 DEFAULT_SUB_GROUP_SIZE = 8
+_FEW_LANES = 8  # So many run sooner one by one, if each is a work-group of its own.
 _MAX_DEPTH = 20_000  # Python's frames: a sum of n terms is a tree n deep.
 
 Size = tuple[int, ...]
@@ -93,7 +95,7 @@ def compile_kernel(
         raise BuildError(f"The source must define the kernel {name}, but it has {found}.")
     try:
         with _deep():
-            compiler = Compiler(unit.kernel(name), contracts=unit.contracts, unaligned=unaligned)
+            compiler = Compiler(unit.kernel(name), unit.uncontracted, unaligned=unaligned)
     except Refusal as refusal:
         message = f"the interpreter cannot run {refusal.construct}. {refusal.advice}"
         where = quote(program.origin(refusal.line), message.strip())
@@ -124,6 +126,7 @@ class Execution:
         self.record, self.allowance = record, allowance
         self.group_size = math.prod(call.local_size)
         self.stop: Stop | None = None
+        self.solos: dict[object, Solo | None] = {}
         self.regions = [Region("no buffer", "global", 0)]
         self._before, self.buffers = memory, dict[str, Region]()
         self.addresses = {
@@ -156,7 +159,9 @@ class Execution:
     def local_bytes(self) -> int:
         return sum(region.nbytes for region in self.regions if region.space == "local")
 
-    def run(self, groups: Sequence[int], machine: Callable[..., Machine] = Machine) -> "Execution":
+    def run(
+        self, groups: Sequence[int], machine: Callable[..., Machine] = SoloMachine
+    ) -> "Execution":
         """Run the work-groups with these flattened ids."""
         for region in self.regions:
             if region.variable and not region.stride:
@@ -176,8 +181,7 @@ class Execution:
             if region.stride:
                 region.allocate(batch.groups if region.space == "local" else batch.width)
         try:
-            if self.allowance.is_spent:
-                raise Overrun("time")
+            self.allowance.check()
             for fill in () if batch.first else compiler.statics:
                 fill(machine)
             for write, value in zip(compiler.parameters, self._values, strict=True):
@@ -227,8 +231,9 @@ class Execution:
                 f"A work-group of {self.call.kernel.name} has {format_bytes(needed)} of private "
                 f"and local arrays; the limit is {format_bytes(MAX_GROUP_BYTES)}. Use smaller ones."
             )
-        # Of lanes that retry an exchange, one succeeds in each turn. So few should compete.
-        if self.call.kernel.compiler.retries:
+        # Lanes that retry an exchange take turns, and a turn costs more in a wide batch.
+        is_narrow = self.group_size == 1 and math.prod(self.call.group_counts) <= _FEW_LANES
+        if is_narrow or self.call.kernel.compiler.retries:
             return 1
         return max(min(BATCH_LANES // self.group_size, BATCH_BYTES // max(needed, 1)), 1)
 

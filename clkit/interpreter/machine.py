@@ -23,11 +23,13 @@ from clkit.interpreter.record import (
     Pattern,
     Site,
     Stray,
+    step,
 )
 from clkit.interpreter.stops import Divergence, Overrun
 from clkit.interpreter.tree import CType, Node, Variable
 
 if TYPE_CHECKING:
+    from clkit.interpreter.control import Code, Going, Turn
     from clkit.interpreter.launching import Execution
     from clkit.interpreter.loops import Loop, Progress
 
@@ -40,6 +42,17 @@ class Part(NamedTuple):
     chosen: np.ndarray | None
     region: Region
     places: Value
+
+
+class Row(NamedTuple):
+    """What `node` indexes. With no `array`, it is whatever a pointer leads to, and has no ends."""
+
+    node: Node
+    stride: int
+    array: Node | None = None
+    name: str = ""  # if not the array's text
+    space: str = ""
+    length: int = 0
 
 
 class Registers(dict[Variable, Register]):
@@ -61,9 +74,16 @@ class Machine:
         self.lanes = batch.everyone
         self.registers = Registers(self.lanes, lambda variable: variable.type.zero)
         self.unset = Registers(self.lanes, lambda variable: np.True_)
-        self.caller = 0  # one more than the site of the kernel's call that is under way
+        self.calls: tuple[int, ...] = ()  # the sites of those under way
         self.loops: list[dict[Loop, Progress]] = []  # for each function that is under way
         self.events = 0
+        # For each lane: where it last tried an atomic exchange, and how often in a row it failed.
+        self.contested, self.losses = np.zeros((2, batch.width), np.int64)
+
+    @property
+    def caller(self) -> int:
+        """One more than the site of the kernel's own call that is under way, or 0."""
+        return self.calls[0] + 1 if self.calls else 0
 
     # Values
 
@@ -78,6 +98,14 @@ class Machine:
     def move(self, function: Callable[..., Value], *operands: Value) -> Value:
         """The function only rearranges components and lanes."""
         return function(*operands)
+
+    def derive(self, function: Callable[..., Value], *operands: Value) -> Value:
+        """For addresses and truth values, whose history nobody follows."""
+        return function(*operands)
+
+    def by_lanes(self, node: Node, evaluate: Evaluate) -> Value:
+        """For an expression that uses more of the machine than its methods."""
+        return evaluate(self)
 
     def reinterpret(self, node: Node, value: Value) -> Value:
         return same_bytes(value, node.children[0].type, node.type)
@@ -108,14 +136,25 @@ class Machine:
     def read_if_set(self, node: Node, variable: Variable) -> Value:
         unset = self.unset[variable].read(self.lanes)
         if unset is not np.False_ and unset.any():
-            self.record.doubtful_lanes.add(self.lanes.number)
+            self.doubt(node, variable, unset)
         return self.read(variable)
+
+    def doubt(self, node: Node, variable: Variable, who: Value = np.True_) -> None:
+        """Some of the active lanes read it while it has no value."""
+        self.record.doubtful_lanes.add(self.lanes.number)
+        if variable not in self.record.doubtful_reads:
+            slot = self.batch.first + int(self.lanes.index[who.argmax()])
+            self.record.doubtful_reads[variable] = node, self.caller, slot
+
+    def garbage(self, variable: Variable) -> Value:
+        """What a register holds until it is set."""
+        return variable.type.zero
 
     def forget(self, node: Node, variable: Variable) -> None:
         if variable.in_memory:
             self.region_of(variable).forget(self.lanes)
         else:
-            self.registers[variable].write(self.lanes, variable.type.zero)
+            self.registers[variable].write(self.lanes, self.garbage(variable))
             self.unset[variable].write(self.lanes, np.True_)
 
     def clear(self, variable: Variable) -> None:
@@ -126,6 +165,21 @@ class Machine:
         return self.regions[self.addresses[variable] >> REGION_SHIFT]
 
     # Memory
+
+    def element(self, row: Row, first: Value, index: Value) -> Value:
+        """A pointer to an element of a row. One past its ends is recorded, and marked as bad."""
+        if row.array is None:
+            return memory.advanced(row.stride, first, index)
+        if not index.ndim and 0 <= (at := int(index)) < row.length:
+            return first + at * row.stride
+        wide: Value = np.int64(index)
+        outside = (wide < 0) | (wide >= row.length)
+        if verdict(outside) is False:
+            return first + wide * row.stride
+        lanes = self.lanes.where(outside) if wide.ndim else self.lanes
+        name = row.name or row.array.text
+        self.stray(row.node, lanes, name, row.space, row.length, int(wide[outside].flat[0]))
+        return memory.advanced(row.stride, first, wide) | outside * memory.BAD_INDEX_MARK
 
     def locate(self, site: Site, pointer: Value) -> list[Part]:
         """Record an access, and say where its good lanes land."""
@@ -184,7 +238,7 @@ class Machine:
     ) -> None:
         slots = self.batch.first + lanes.index
         self.record.strays.append(Stray(node, self.caller, slots, array, space, length, index))
-        self._count(lanes.count)
+        self.count_accesses(lanes.count)
 
     def _log(
         self, site: Site, region: Region, status: int, lanes: Lanes, offset: int, pattern: Pattern
@@ -192,26 +246,36 @@ class Machine:
         record = self.record
         if status != GOOD or not (site.silent or record.faults_only):
             kept = pattern.number or record.keep(pattern)
-            step = site.number, self.caller, region.number, status, lanes.number, offset, kept
-            record.steps.extend(step)
-            self._count(lanes.count)
+            facts = site.number, self.caller, region.number, status, lanes.number, kept
+            record.steps += step(*facts, offset)
+            self.count_accesses(lanes.count)
 
-    def _count(self, accesses: int) -> None:
+    def count_accesses(self, accesses: int) -> None:
         self.record.accesses += accesses
         if self.record.accesses > self.record.limit:
             raise Overrun("accesses")
 
     def load(self, site: Site, parts: list[Part]) -> Value:
         """A bad read gives zero."""
-        for _, region, places in parts:
-            if region.unset is not None and _any(region.unset_at(site, places)):
-                if region.space == "private":
-                    self.record.doubtful_lanes.add(self.lanes.number)
-                else:
+        for part in parts:
+            region = part.region
+            if region.unset is not None and _any(region.unset_at(site, part.places)):
+                if not (region.variable and region.space == "private"):
                     self.record.early_reads.add((site.number, region.number))
+                elif (unset := self.unset_private(site, [part])).any():
+                    self.doubt(site.node, region.variable, np.atleast_2d(unset).any(axis=0))
         if len(parts) == 1 and parts[0].chosen is None:
             return parts[0].region.read(site, parts[0].places)
         return self.gather(site.type, parts, lambda region, places: region.read(site, places))
+
+    def unset_private(self, site: Site, parts: list[Part]) -> Value:
+        """For each component of a load, whether it is private memory that nothing has set."""
+
+        def is_unset(region: Region, places: Value) -> Value:
+            return region.space == "private" and region.unset_at(site, places) != 0
+
+        unset = self.gather(site.type, parts, is_unset, bool)
+        return unset & site.type.is_filled if site.type.is_aggregate else unset
 
     def gather(
         self, like: CType, parts: list[Part], read: Callable[..., Value], dtype: Any = None
@@ -234,6 +298,16 @@ class Machine:
         """The active lanes are about to run a statement."""
         self.record.statements[node.line, self.lanes.number] += 1
         self.allowance.used += 1
+
+    def call(self, code: "Code", sites: tuple[int, ...]) -> None:
+        self.allowance.check()
+        calls, self.calls = self.calls, self.calls + sites
+        code.run(self)
+        self.calls = calls
+
+    def go_round(self, turn: "Turn") -> "Going":
+        """The active lanes are about to take another turn of a loop."""
+        return turn.head
 
     def count_flops(self, node: Node, each: int) -> None:
         self.record.flops[node.line] += each * self.lanes.count

@@ -23,6 +23,16 @@ WIDEST = 128  # the alignment of the widest type, and so of a buffer
 BAD_INDEX_MARK, MISALIGNED_MARK = 1 << 62, 1 << 61
 
 
+def advanced(stride: int, pointer: Value, count: Value) -> Value:
+    """So many elements further on; but never so far that a pointer would leave its region."""
+    if not count.ndim and -FARTHEST <= (distance := int(count) * stride) <= FARTHEST:
+        return pointer + distance
+    wide, most = np.int64(count), FARTHEST // abs(stride)
+    if 1 << 8 * count.dtype.itemsize > most:
+        wide = np.minimum(np.maximum(wide, -most), most)
+    return pointer + wide * stride
+
+
 class Bytes:
     """An array of bytes, in which a value of any type can start at any place."""
 

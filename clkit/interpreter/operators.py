@@ -2,31 +2,32 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from clkit.interpreter.lanes import Value
-from clkit.interpreter.memory import FARTHEST
+from clkit.interpreter.memory import advanced
 from clkit.interpreter.tree import CType
 
 Operation = Callable[..., Value]
 
 
-def _divide(a: Value, b: Value) -> Value:
-    """C rounds towards zero, and NumPy down."""
-    return (a - np.fmod(a, b)) // b
+def _remainder(a: Value, b: Value) -> Value:
+    """C rounds a quotient towards zero. Python rounds it down, but sooner."""
+    return a % b if not (a.ndim or b.ndim) and a >= 0 < b else np.fmod(a, b)
 
 
 def _shift_count(a: Value, count: Value) -> Value:
-    return a.dtype.type(count) & 8 * a.dtype.itemsize - 1
+    return (a.dtype.type(count) if count.ndim else int(count)) & 8 * a.itemsize - 1
 
 
 ARITHMETIC: dict[str, Operation] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": _divide,
-    "%": np.fmod,
+    "/": lambda a, b: (a - _remainder(a, b)) // b,
+    "%": _remainder,
     "&": operator.and_,
     "|": operator.or_,
     "^": operator.xor,
@@ -46,45 +47,50 @@ COMPARISONS: dict[str, Operation] = {
 UNARY: dict[str, Operation] = {"+": operator.pos, "-": operator.neg, "~": operator.invert}
 
 
-def scaled(count: Value, stride: int) -> Value:
-    """So many elements, in bytes; but never so far that a pointer would leave its region."""
-    wide, most = np.int64(count), FARTHEST // abs(stride)
-    if 1 << 8 * count.dtype.itemsize > most and (wide.ndim or not -most <= wide <= most):
-        wide = np.minimum(np.maximum(wide, -most), most)
-    return wide * stride
-
-
 def arithmetic(sign: str, left: CType, right: CType) -> Operation:
     if left.kind == right.kind == "pointer":
         return lambda a, b: (a - b) // left.element.size
     if left.kind == "pointer":
-        stride = left.element.size * (1 if sign == "+" else -1)
-        return lambda pointer, count: pointer + scaled(count, stride)
+        return partial(advanced, left.element.size * (1 if sign == "+" else -1))
     if right.kind == "pointer":
-        return lambda count, pointer: pointer + scaled(count, right.element.size)
+        return lambda count, pointer: advanced(right.element.size, pointer, count)
     return operator.truediv if sign == "/" and left.is_float else ARITHMETIC[sign]
+
+
+def cast(source: np.dtype, target: np.dtype) -> Operation:
+    """On one number, NumPy multiplies five times as fast as it converts."""
+    convert, one = target.type, target.type(1)
+    if source.kind == target.kind == "f" or (target.kind == "f" and source.itemsize < 8):
+        return lambda x: convert(x) if x.ndim else one * float(x)
+    if source.kind == "f" or target.kind not in "iu":
+        return convert
+    low, high = int(np.iinfo(target).min), int(np.iinfo(target).max)
+    return lambda x: one * n if not x.ndim and low <= (n := int(x)) <= high else convert(x)
 
 
 def truth(test: Operation, result: CType) -> Operation:
     """True is 1 in a scalar, and all ones in a vector."""
-    cast = result.dtype.type
+    number = cast(np.dtype(bool), result.dtype)
     if result.kind == "vector":
-        return lambda *operands: -cast(test(*operands))
-    return lambda *operands: cast(test(*operands))
+        return lambda *operands: -number(test(*operands))
+    return lambda *operands: number(test(*operands))
 
 
 def top_bit(value: Value) -> Value:
     return value.view(f"i{value.dtype.itemsize}") < 0
 
 
-def contracted(product_sign: int, addend_sign: int) -> Operation:
-    """±a·b ± c in floats, with no rounding of the product, as CPUs and GPUs compute it."""
-    wide, narrow = np.float64, np.float32
-    if product_sign < 0:
-        return lambda a, b, c: narrow(c - wide(a) * b)
-    if addend_sign < 0:
-        return lambda a, b, c: narrow(wide(a) * b - c)
-    return lambda a, b, c: narrow(wide(a) * b + c)
+def contracted(addend_sign: int, product_sign: int) -> Operation:
+    """±c ± a·b in floats, with no rounding of the product, as CPUs and GPUs compute it."""
+    wide, narrow, one = np.float64, np.float32, np.float32(1)
+
+    def apply(c: Value, a: Value, b: Value) -> Value:
+        c, a = c if addend_sign > 0 else -c, a if product_sign > 0 else -a
+        if type(a) is type(b) is type(c) is narrow:
+            return one * (float(a) * float(b) + float(c))
+        return narrow(np.multiply(a, b, dtype=wide) + c)
+
+    return apply
 
 
 def side_by_side(*values: Value) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Expressions that name something to read or write: a register, or some bytes of memory."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -7,9 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clkit.interpreter.lanes import Value, settled
-from clkit.interpreter.machine import Evaluate, Machine, verdict
-from clkit.interpreter.memory import BAD_INDEX_MARK
-from clkit.interpreter.operators import scaled
+from clkit.interpreter.machine import Evaluate, Machine, Row
 from clkit.interpreter.record import Action, Site
 from clkit.interpreter.tree import CType, Node, Refusal, Variable, merged
 
@@ -83,7 +82,7 @@ class InMemory:
 
     def address(self) -> Evaluate:
         pointer, start = self.pointer, self.start
-        return (lambda machine: pointer(machine) + start) if start else pointer
+        return (lambda m: m.derive(operator.add, pointer(m), start)) if start else pointer
 
     def site(self, action: Action) -> Site:
         whole, start, size = self.type, self.start, self.type.dtype.itemsize
@@ -232,25 +231,11 @@ def _element(compiler: "Compiler", node: Node, checked: bool) -> InMemory:
     else:
         outer = behind(compiler, node, base, c_type)
         alignment = c_type.alignment
-    start, stride = outer.address(), c_type.size
+    name, length = "" if outer.space == "private" else outer.name, row.type.length if row else 0
+    bounds = Row(node, c_type.size, row, name, outer.space, length)
+    pointer = indexed(bounds, outer.address(), index_node, index)
+    return InMemory(compiler, node, pointer, c_type, outer.space, alignment, name=outer.name)
 
-    def pointer(machine: Machine) -> Value:
-        first = start(machine)
-        return first + scaled(machine.plain(index_node, index(machine), "address"), stride)
 
-    def checked_pointer(machine: Machine) -> Value:
-        assert row is not None
-        first, length = start(machine), row.type.length
-        at: Value = np.int64(machine.plain(index_node, index(machine), "address"))
-        if not at.ndim and 0 <= at < length:
-            return first + at * stride
-        outside = (at < 0) | (at >= length)
-        if verdict(outside) is False:
-            return first + at * stride
-        lanes = machine.lanes.where(outside) if at.ndim else machine.lanes
-        name = row.text if outer.space == "private" else outer.name or row.text
-        machine.stray(node, lanes, name, outer.space, length, int(at[outside].flat[0]))
-        return (first + scaled(at, stride)) | outside * BAD_INDEX_MARK
-
-    chosen = pointer if row is None else checked_pointer
-    return InMemory(compiler, node, chosen, c_type, outer.space, alignment, name=outer.name)
+def indexed(row: Row, start: Evaluate, node: Node, index: Evaluate) -> Evaluate:
+    return lambda m: m.element(row, start(m), m.plain(node, index(m), "address"))

@@ -8,11 +8,12 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
+from struct import Struct
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clkit.interpreter.tree import CType, Node, Piece
+from clkit.interpreter.tree import CType, Node, Piece, Variable
 
 # An exchange is an atomic that stores a value whatever was there before.
 Action = Literal[
@@ -20,10 +21,15 @@ Action = Literal[
     "barrier", "sub-group barrier", "copy", "wait", "call",
 ]  # fmt: skip
 GOOD, OUT_OF_BOUNDS, MISALIGNED, BAD_INDEX = range(4)
-STEP = np.dtype(
-    [(name, "i8") for name in ("site", "caller", "region", "status", "lanes", "offset", "pattern")]
-)
+_FACTS = ("site", "caller", "region", "status", "lanes", "pattern")
+STEP = np.dtype([*((name, "i4") for name in _FACTS), ("offset", "i8")])
+_PACKED = Struct("6iq")
 MAX_PRINTED = 1_000_000  # characters
+
+
+def step(*fields: int) -> "array[int]":
+    """A row of STEP, as the record holds it."""
+    return array("q", _PACKED.pack(*fields))
 
 
 @dataclass(eq=False, repr=False)
@@ -106,6 +112,7 @@ class Record:
         self.strays: list[Stray] = []
         self.early_reads: set[tuple[int, int]] = set()  # sites that met unset bytes, and regions
         self.doubtful_lanes: set[int] = set()  # that read a private value which was never set
+        self.doubtful_reads: dict[Variable, tuple[Node, int, int]] = {}  # the first: caller, slot
         self.lone_sub_groups: Node | None = None  # a call of theirs by only part of a group
         self.statements: Counter[tuple[int, int]] = Counter()  # by line and lanes
         self.flops: Counter[int] = Counter()  # by line

@@ -1,6 +1,7 @@
 """The reasons for which a launch stops before its end."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -11,21 +12,26 @@ from clkit.interpreter.tree import Node
 
 @dataclass
 class Allowance:
-    """How long some launches may take between them: by the clock, or in statements."""
+    """How long some launches may take between them: by the clock, or in statements.
+
+    When the seconds are up, `excuse` may say that they should go on all the same.
+    """
 
     seconds: float | None = None
     statements: float = np.inf
+    excuse: Callable[[], bool] = lambda: False
     used: int = 0
     started: float = field(default_factory=time.monotonic)
 
     def restart(self) -> None:
         self.used, self.started = 0, time.monotonic()
 
-    @property
-    def is_spent(self) -> bool:
-        if self.used > self.statements:
-            return True
-        return self.seconds is not None and time.monotonic() - self.started > self.seconds
+    def check(self) -> None:
+        is_late = self.seconds is not None and time.monotonic() - self.started > self.seconds
+        if is_late and self.excuse():
+            self.seconds = None
+        elif is_late or self.used > self.statements:
+            raise Overrun("time")
 
 
 class Stop(Exception):

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from clkit.source.trees import preorder
+
 MAX_TEXT = 72
 Piece = tuple[int, int]  # first byte, and size
 
@@ -76,6 +78,11 @@ class CType:
         return merged(runs) or ((0, self.size),)
 
     @cached_property
+    def is_filled(self) -> np.ndarray:
+        """For each byte, as a column: whether it is no padding."""
+        return np.array([[any(0 <= n - a < b for a, b in self.pieces)] for n in range(self.size)])
+
+    @cached_property
     def stored_as(self) -> np.dtype:
         """The NumPy type that shows this one's bytes in memory."""
         if self.fields:
@@ -128,6 +135,16 @@ class Variable:
             return not self.is_parameter
         return any(node.detail is self for node in self.initialiser.walk())
 
+    def as_node(self, kind: str = "variable") -> "Node":
+        return Node(kind, self.type, self.line, [], self, lambda node: self.name)
+
+
+class Scope(NamedTuple):
+    """The variables that a statement can see, latest first."""
+
+    variable: Variable
+    outer: "Scope | None"
+
 
 @dataclass(eq=False, repr=False, slots=True)
 class Node:
@@ -155,11 +172,16 @@ class Node:
         return node
 
     def walk(self) -> Iterator["Node"]:
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
+        return preorder(self)
+
+    def reach(self) -> Iterator["Node"]:
+        """The same, and then the bodies of the functions that are called, once each."""
+        bodies = [self]
+        for body in bodies:
+            for node in body.walk():
+                yield node
+                if node.kind == "call" and node.detail.body not in bodies:
+                    bodies.append(node.detail.body)
 
 
 @dataclass(eq=False, repr=False)
@@ -169,3 +191,8 @@ class Function:
     parameters: list[Variable]
     result: Variable
     body: Node
+
+    @cached_property
+    def builtins(self) -> set[str]:
+        """The built-in functions that it calls, itself or through others."""
+        return {node.detail for node in self.body.reach() if node.kind == "builtin"}

@@ -11,6 +11,7 @@ from clang import cindex
 from clkit.source.lexing import blank_comments
 from clkit.source.numeric_types import DTYPES, WIDTHS, stored_lanes
 from clkit.source.parsing import FILE_NAME, parse
+from clkit.source.trees import preorder
 
 _TYPE_BYTES = {
     name + lanes: dtype.itemsize * stored_lanes(int(lanes or 1))
@@ -124,11 +125,7 @@ class Node:
         return bool(re.search(r"\b(?:__)?kernel\b", heading))
 
     def descendants(self) -> Iterator["Node"]:
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
+        return preorder(self)
 
 
 class Tree:

@@ -1,11 +1,14 @@
 """The table of every access, for questions that the trace does not answer itself."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from clkit.interpreter.record import GOOD
-from clkit.tracing.log import ATOMIC, CHUNK, Log
+from clkit.tracing.log import ATOMIC, Log
 
 _ROWS = 2**13  # These stay in the cache while their fields are filled.
+_STROKES, _LANES = 2**10, 2**6  # of a rectangle: the most, and the fewest
 
 # Strings are objects: at four bytes a character, a file's path would outweigh all the rest.
 ACCESS = np.dtype(
@@ -44,17 +47,7 @@ def _fill(table: np.ndarray, log: Log) -> None:
         if times:
             counts[log.slots(lanes)] += times
     ends = np.cumsum(counts)
-
-    # First each access goes to its row, as an offset and a stroke, for which `item` has room.
-    free, done = ends - counts, 0
-    for chunk in log.in_chunks(strokes, 2 * CHUNK):
-        slot = chunk.sorted().slot
-        starts = np.flatnonzero(np.diff(slot, prepend=-1))
-        lengths = np.diff(starts, append=len(slot))
-        rows = np.repeat(free[slot[starts]] - starts, lengths) + np.arange(len(slot))
-        free[slot[starts]] += lengths
-        table["offset"][rows], table["item"][rows] = chunk.offset, chunk.stroke + done
-        done += len(chunk.strokes)
+    _place(table, log, ends - counts)
 
     site, region = strokes["site"], strokes["region"]
     is_constant = log.per_site(lambda site: site.space == "constant", bool)[site]
@@ -71,7 +64,7 @@ def _fill(table: np.ndarray, log: Log) -> None:
     }
     # Most facts are the same for every stroke of a launch.
     fixed = {name: values[0] for name, values in facts.items() if (values == values[:1]).all()}
-    fixed["launch"], steps = log.stage.number, strokes["step"].copy()
+    fixed["launch"] = log.stage.number
     for start in range(0, len(table), _ROWS):
         part = table[start : start + _ROWS]
         stroke = part["item"].copy()
@@ -84,6 +77,28 @@ def _fill(table: np.ndarray, log: Log) -> None:
             part[name] = facts[name].take(stroke)
         for name in filter(fixed.get, fixed):
             part[name] = fixed[name]
-        if len(log.timeline):
-            group = np.repeat(slots // log.grid.group_size, lengths)
-            part["epoch"] = log.timeline.epoch(group, log.timeline.tick(group, steps.take(stroke)))
+
+
+def _place(table: np.ndarray, log: Log, free: np.ndarray) -> None:
+    """Give each access's row its offset, its epoch, and its stroke, for which `item` has room.
+
+    `free` is each slot's next row. Strokes that the same lanes make in a row are one rectangle.
+    """
+    strokes, timeline = log.strokes, log.timeline
+    changes = np.flatnonzero(np.diff(strokes["lanes"], prepend=-1))
+    cuts = np.union1d(changes, np.arange(0, len(strokes), _STROKES)).tolist()
+    for start, end in pairwise([*cuts, len(strokes)]):
+        run, slots = strokes[start:end], log.slots(int(strokes["lanes"][start]))
+        numbers, which = np.unique(run["pattern"].clip(0), return_inverse=True)
+        patterns = [np.broadcast_to(log.record.patterns[n], len(slots)) for n in numbers.tolist()]
+        for first in range(0, len(slots), height := max(_ROWS // len(run), _LANES)):
+            ours = slots[some := slice(first, first + height)]
+            rows = free[ours, None] + np.arange(len(run))
+            spans = np.column_stack([pattern[some] for pattern in patterns])
+            table["offset"][rows] = spans.take(which, axis=1) + run["offset"]
+            table["item"][rows] = np.arange(start, end)
+            if len(timeline):
+                groups, of_lane = np.unique(ours // log.grid.group_size, return_inverse=True)
+                ticks = timeline.tick(groups[:, None], run["step"])
+                table["epoch"][rows] = timeline.epoch(groups[:, None], ticks)[of_lane]
+        free[slots] += len(run)

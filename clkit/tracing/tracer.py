@@ -1,14 +1,16 @@
 """clkit.trace: run a plan's kernels on the interpreter, and study its record."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from clkit._arguments import whole
 from clkit._display import format_shape
-from clkit.errors import ArgumentError, KernelTimeout, Unsupported
+from clkit.errors import ArgumentError, Error, KernelTimeout, Unsupported
 from clkit.interpreter.launching import Execution
 from clkit.interpreter.record import Record
 from clkit.interpreter.stops import Allowance, Divergence, Overrun
@@ -53,12 +55,15 @@ def trace(
     `groups` traces only some work-groups: a list or range of flattened ids, or a list of tuples.
     `launch` traces only that launch, given by its place in the plan or its kernel's name.
     `unwritten` names arrays, such as a kernel's output, whose contents count as garbage at first.
-    A trace stops with an error once it passes `limit` accesses, or `timeout` seconds, which is by
-    default three times the plan's, and no limit for a plan of clkit's own kernels.
+    A trace stops with an error once it passes `limit` accesses, or `timeout` seconds. By default
+    that is three times the plan's, but a trace goes on if the plan ends on its device in that time.
     """
     allowance = allowance_for("trace", plan)
-    allowance.seconds = checked_timeout(timeout) or allowance.seconds
     device = plan.device if device is None else resolve(device)
+    if timeout is None:
+        allowance.excuse = partial(_ends_on_the_device, plan, device, allowance.seconds)
+    else:
+        allowance.seconds = checked_timeout(timeout)
     limit = whole("limit", limit, 1, MAX_LIMIT)
     many = isinstance(unwritten, Iterable) and not isinstance(unwritten, str)
     garbage = {plan.buffer(str(name)).name for name in (unwritten if many else [unwritten])}
@@ -102,6 +107,23 @@ def allowance_for(caller: str, plan: Plan) -> Allowance:
     if all(launch.builtin for launch in plan.launches):  # It ends, however long that takes.
         timeout = None
     return Allowance(timeout and handover.SLOWDOWN * timeout)
+
+
+def _ends_on_the_device(plan: Plan, device: Device, seconds: float | None) -> bool:
+    """The clock cannot tell a slow trace from an endless one, but a device can."""
+    if device.kind == "interpreter":
+        return False
+    try:
+        with replace(plan, timeout=seconds).load(device, isolated=True) as loaded:
+            loaded._run_quietly()
+    except Error:
+        return False
+    warnings.warn(
+        f"The trace of {plan.name} has taken {seconds:g} s. The plan does end on {device}, so it "
+        "goes on. To see which loop is slow, interrupt it and pass timeout=.",
+        stacklevel=1,
+    )
+    return True
 
 
 def trace_stages(

@@ -125,14 +125,14 @@ def _launch_traffic(log: Log, hardware: Hardware) -> Iterator[LineTraffic]:
     strokes = log.executed()
     # Moving a request by whole sectors changes nothing, so one step can stand for many.
     is_first = np.diff(strokes["step"], prepend=-1) != 0
-    steps = strokes[is_first]
+    steps = strokes.compress(is_first)
     alike = (
         steps["offset"] % SECTOR_BYTES,
         *(steps[k] for k in ("pattern", "lanes", "region", "site")),
     )
     samples, weights = distinct(steps["step"], *alike)
     totals = np.zeros((4, 2 * len(lines) * len(log.regions)), np.int64)
-    for chunk in log.in_chunks(strokes[np.isin(strokes["step"], samples)]):
+    for chunk in log.in_chunks(strokes.compress(np.isin(strokes["step"], samples))):
         requests = Requests(chunk, hardware)
         made = chunk.strokes[chunk.stroke[requests.row]]
         key, weight = keys(made), weights[np.searchsorted(samples, made["step"])]
@@ -144,7 +144,7 @@ def _launch_traffic(log: Log, hardware: Hardware) -> Iterator[LineTraffic]:
     order = np.argsort(every := keys(strokes), kind="stable")
     present, starts = np.unique(every[order], return_index=True)
     for key, places in zip(present, np.split(order, starts[1:]), strict=False):
-        ours = strokes[places]
+        ours = strokes.take(places)
         count, sectors, fewest, conflict = totals[:, key].tolist()
         site, region = ours[0]["site"], ours[0]["region"]
         space, counts = log.space(site, region), np.int64(ours["count"])

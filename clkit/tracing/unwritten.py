@@ -25,9 +25,9 @@ class Unwritten(NamedTuple):
 
 def doubtful(log: Log, region: int) -> np.ndarray:
     """The reads that met unset bytes as the interpreter ran them, and if any did, the writes."""
-    strokes = log.strokes[log.strokes["region"] == region]
     sites = [site for site, where in log.record.early_reads if where == region]
-    return strokes[np.isin(strokes["site"], sites) | strokes["write"] & bool(sites)]
+    strokes = log.strokes.compress(log.strokes["region"] == region) if sites else log.strokes[:0]
+    return strokes[np.isin(strokes["site"], sites) | strokes["write"]]
 
 
 def find_unwritten(table: Accesses, region: int, ready: np.ndarray | None) -> Unwritten:

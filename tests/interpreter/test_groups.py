@@ -94,10 +94,23 @@ def test_a_block_write_needs_sixteen_bytes(offset, kinds):
     assert [kind for kind, _ in faults(body, x=range(9), size=12, before=lanes(8))] == kinds
 
 
-def test_all_may_reach_a_barrier_once_in_a_loop_of_uneven_length():
-    body = f"local float t[8]; t[l] = x[i]; for (int k = 0; k <= l; k++) if (k == 0) {SYNC}"
-    assert result(f"{body} y[i] = t[7 - l];") == [*range(8)][::-1]
-    assert result(f"{body.replace('k == 0', 'k == l')} y[i] = t[7 - l];") == [*range(8)][::-1]
+@pytest.mark.parametrize("turn", ["0", "l"])
+@pytest.mark.parametrize(
+    "wait",
+    [
+        f"if (now) {SYNC}",
+        "if (now) sync();",
+        "sync_if(now);",
+        "int a = 1, b = 1 + sync_if(a * now);",
+    ],
+)
+def test_all_may_reach_a_barrier_once_in_a_loop_of_uneven_length(turn, wait):
+    helpers = f"void sync() {{ {SYNC} }} int sync_if(int now) {{ if (now) sync(); return now; }}"
+    loop = f"for (int k = 0; k <= l; k++) {{ const int now = k == {turn}; {wait} }}"
+    body = f"local float t[8]; t[l] = x[i]; {loop} y[i] = t[7 - l];"
+    assert result(body, before=helpers) == [*range(8)][::-1]
+    one_misses_it = body.replace("k <= l", "l && k <= l")
+    assert faults(one_misses_it, before=helpers)[0][0] == "barrier-divergence"
 
 
 def test_a_barrier_in_a_reductions_branch_is_one_finding():
@@ -131,11 +144,25 @@ def test_the_atomics_of_opencl_2():
     assert result(body, 4) == [1514, 1014, 1014, 1014]
 
 
-def test_lanes_that_spin_on_a_lock_let_its_holder_go_on():
-    body = f"""local int lock, sum; if (l == 0) lock = sum = 0; {SYNC}
-    while (atomic_cmpxchg(&lock, 0, 1)) {{}}
+@pytest.mark.parametrize(
+    "take",
+    ["while (atomic_cmpxchg(&lock, 0, 1)) {}", "while (atomic_xchg(&lock, 1));", "take(&lock);"],
+)
+def test_lanes_that_spin_on_a_lock_let_its_holder_go_on(take):
+    body = f"""local int lock, sum; if (l == 0) lock = sum = 0; {SYNC} {take}
     y[i] = atomic_inc(&sum); atomic_xchg(&lock, 0);"""
-    assert result(body, 4) == [0, 1, 2, 3]
+    traced = trace(body, 32, before="void take(local int *p) { while (atomic_cmpxchg(p, 0, 1)); }")
+    assert sorted(traced.result()["y"]) == [*range(32)]
+    assert len(traced.accesses) < 20 * 32
+
+
+def test_lanes_that_retry_an_exchange_make_few_attempts_each_and_join_again():
+    add = """void add(global int *p, int by) {
+        for (int old = 0, seen; (seen = atomic_cmpxchg(p, old, old + by)) != old; ) old = seen; }"""
+    traced = trace("add((global int *)y + i % 2, i);\ny[2 + i] = 1;", 128, before=add, size=130)
+    assert traced.result()["y"][:2].view("i4").tolist() == [sum(range(n, 128, 2)) for n in (0, 1)]
+    assert len(traced.accesses) < 10 * 128
+    assert traced.activity()[-1].share == 1
 
 
 @pytest.mark.parametrize(

@@ -16,13 +16,14 @@ STARTS = range(0, int(os.environ.get("CLKIT_PROGRAMS", 300)), AT_ONCE)
 @pytest.mark.parametrize(
     "first", [pytest.param(n, marks=[pytest.mark.slow] * bool(n)) for n in STARTS]
 )
-def test_a_generated_program_agrees_with_the_device(first):
+def test_a_generated_program_agrees_with_the_device(first, device):
     seeds = range(first, first + AT_ONCE)
     x = np.random.default_rng(first).integers(2**32, size=(ITEMS, WORDS), dtype="u4")
     y, z = np.zeros((AT_ONCE, ITEMS, RESULTS), "u8"), np.zeros((AT_ONCE, ITEMS, 5), "f4")
     arguments = x, y, z, clkit.Local("u4", GROUP)
-    # Unoptimised code builds faster, but PoCL gets one program in thousands wrong that way.
-    for options in "-w -cl-opt-disable", "-w":
+    # Unoptimised code builds faster, but PoCL 3.0 gets one program in thousands wrong that way,
+    # and PoCL 7.1 cannot link it.
+    for options in ["-w -cl-opt-disable"] * (device.runtime == "PoCL 3.0") + ["-w"]:
         kernel = clkit.Kernel(source(seeds), options=options)
         plan = kernel.plan(*arguments, global_size=ITEMS, local_size=GROUP, timeout=120)
         got, want = interpret(plan), plan.run()

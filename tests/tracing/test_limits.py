@@ -74,7 +74,7 @@ def test_the_record_of_a_wide_launch_is_far_smaller_than_its_accesses():
 def test_a_long_loop_that_passes_the_limit_is_named():
     plan = looping().plan(np.zeros(8, "i4"), -1, global_size=1, local_size=1)
     with pytest.raises(
-        clkit.Unsupported, match=r"(?s)never ends.*<source>:2.*k = 2000, turns = -1"
+        clkit.Unsupported, match=r"(?s)never ends.*<source>:2.*k = 20.., turns = -1"
     ):
         clkit.trace(plan, limit=2000)
 

@@ -42,6 +42,12 @@ def test_why_tells_the_value_the_store_and_the_steps():
         ("y[i] = x[0]; y[i] = x[7];", [7]),
         ("y[i] = 4;", []),
         ("y[i] = cross(vload4(0, x), vload4(1, x)).x;", [1, 2, 5, 6]),
+        ("y[i] = cross(vload4(0, x), vload4(1, x)).w;", []),
+        ("y[i] = as_float2(as_ulong(vload2(1, x))).y;", [3]),
+        ("y[i] = as_float4(*(global const ulong2 *)x).z;", [2]),
+        ("union { ulong u; float f[2]; } b; b.u = ((global ulong *)x)[2]; y[i] = b.f[1];", [5]),
+        ("if (l < 4) ((global ulong *)y)[i] = ((global const ulong *)x)[3 - i];", [7]),
+        ("y[i] = as_float2(as_ulong(vload2(1, x)) + 1).y;", [2, 3]),
         (f"local int c; if (!l) c = 0; {SYNC} if (l > 4) atomic_add(&c, (int)x[i]);"
          f"{SYNC} y[i] = c;", [5, 6, 7]),
         ("local float t[4]; event_t e = async_work_group_strided_copy(t, x, 4, 2, 0); "
@@ -218,3 +224,35 @@ def test_writes_to_components_of_one_vector_get_a_note():
     assert traced.findings == []
     assert "write components of one vector of y" in traced.notes[0]
     assert trace("((global int2 *)y)[i].x++;", 2, 1, size=4).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("body", "name", "words"),
+    [
+        ("float sum, spare; spare += 1; LOOP sum += x[k % 8]; y[i] = sum;", "sum", "y[0] changes"),
+        ("float a[2]; a[1] = 0; LOOP a[k % 2] += 1; y[i] = a[0];", "a", "y[0] changes"),
+        ("float low; LOOP low = fmin(low, 1); y[i] = low;", "low", "y[0] changes"),
+        ("int done; LOOP if (done) break;", "done", "the kernel takes another path"),
+        ("float spare; LOOP spare += 1; y[i] = 1;", None, "changed no output and no branch"),
+    ],
+)
+def test_unset_values_in_a_run_too_long_to_follow(body, name, words, monkeypatch):
+    monkeypatch.setattr(replays, "MAX_STATEMENTS", 100)
+    traced = trace(body.replace("LOOP", "for (int k = 0; k < 200; k++)"), 1, x=range(8))
+    found = [(finding.kind, finding.buffer) for finding in traced.findings]
+    assert found == [("uninitialised", name)] * bool(name)
+    assert words in repr(traced)
+
+
+def test_a_structs_padding_is_not_an_unset_value():
+    traced = trace("struct { char c; float f; } s, t; s.c = s.f = 1; t = s; y[i] = t.f;")
+    assert not traced._logs[0].record.doubtful_lanes
+
+
+def test_contraction_is_off_only_as_far_as_its_pragma_reaches():
+    near_one, term = 1 + 2.0**-12, "x[0] * x[0] - x[1];"
+    off, on = (f"\n#pragma OPENCL FP_CONTRACT {state}\n" for state in ("OFF", "ON"))
+    before = f"{off} float f(global const float *x) {{ return {term} }} {on}"
+    body = f"y[0] = f(x); y[1] = {term} {{ /* }} */ {off} y[2] = {term}\n}}\ny[3] = {term}"
+    traced = trace(body, 1, x=[near_one, 1 + 2.0**-11], size=4, before=before)
+    assert traced.result()["y"].tolist() == [0, 2.0**-24] * 2

@@ -14,7 +14,7 @@ from clkit.interpreter.builtins import (
     transfers,
     vectors,
 )
-from clkit.interpreter.builtins.tables import Builder
+from clkit.interpreter.builtins.tables import Builder, by_lanes
 from clkit.interpreter.machine import Evaluate
 from clkit.interpreter.tree import Node, Refusal
 
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from clkit.interpreter.compiler import Compiler
 
 _FAMILIES = (maths, integers, vectors, conversions, transfers, atomics, groups, printing)
+_BY_LANES = (atomics, groups, printing)
 
 
 def compile_call(compiler: "Compiler", node: Node) -> Evaluate:
@@ -38,7 +39,7 @@ def find(name: str, of_floats: bool) -> tuple[Builder, re.Match[str]] | None:
     for family in _FAMILIES if of_floats else (*_FAMILIES[1:], maths):
         for pattern, builder in family.FUNCTIONS.items():
             if match := re.fullmatch(pattern, name):
-                return builder, match
+                return by_lanes(builder) if family in _BY_LANES else builder, match
     plain = name.removeprefix("__builtin_")  # Clang's own fabsf is OpenCL's fabs.
     if plain == name:
         return None

@@ -56,20 +56,30 @@ def _change(compiler: "Compiler", node: Node, name: str) -> Evaluate:
     fixed = site.type.dtype.type(name != "flag_clear")
     has_operand = name not in ("inc", "dec", "flag_clear", "flag_test_and_set")
     operand = compiler.value(node.children[1]) if has_operand else lambda machine: fixed
-    compiler.retries |= name not in _CHANGES
 
     def evaluate(machine: Machine) -> Value:
         address, new = pointer(machine), operand(machine)
         parts = machine.locate(site, address)
-        old, previous = machine.load(site, parts), _previous(_addresses(machine, parts))
+        old, addresses = machine.load(site, parts), _addresses(machine, parts)
+        previous = _previous(addresses)
         if name in _CHANGES:
             combine, apply = _CHANGES[name]
             new = machine.compute(node, apply, old, scan(machine, node, combine, new, previous))
         machine.store(site, parts, new)
         seen = from_positions(machine, new, previous, old)
+        if name not in _CHANGES:  # To store what was there already is to find a lock taken.
+            found, stored = (machine.plain(node, x, "selection") for x in (seen, new))
+            _note_losses(machine, addresses, found == stored)
         return machine.compute(node, np.bool_, seen) if name == "flag_test_and_set" else seen
 
     return evaluate
+
+
+def _note_losses(machine: Machine, addresses: np.ndarray, lost: Value) -> None:
+    index = machine.lanes.index
+    is_again = machine.contested[index] == addresses
+    machine.losses[index] = lost * (1 + is_again * machine.losses[index])
+    machine.contested[index] = addresses
 
 
 def _exchange_if(
@@ -90,18 +100,19 @@ def _exchange_if(
             winners[place] = lane
         after[lane] = winners.get(place, -1)
     machine.store(site, parts, from_positions(machine, new, after, old))
-    return from_positions(machine, new, before, old), after == np.arange(count)
+    _note_losses(machine, addresses, lost := after != np.arange(count))
+    return from_positions(machine, new, before, old), ~lost
 
 
 def _compare_and_exchange(compiler: "Compiler", node: Node) -> Evaluate:
-    (site, pointer), compiler.retries = _target(compiler, node, "atomic"), True
+    site, pointer = _target(compiler, node, "atomic")
     expected, new = map(compiler.value, node.children[1:])
     return lambda m: _exchange_if(m, site, pointer(m), expected(m), new(m))[0]
 
 
 def _compare_through_pointer(compiler: "Compiler", node: Node) -> Evaluate:
     """OpenCL 2.0's form says whether it succeeded, and if not, stores what it saw."""
-    (site, pointer), compiler.retries = _target(compiler, node, "atomic"), True
+    site, pointer = _target(compiler, node, "atomic")
     kept, new = node.children[1], compiler.value(node.children[2])
     place = places.behind(compiler, node, kept, kept.type.element)
     hope = place.site("update")

@@ -25,6 +25,16 @@ def elementwise(function: Operation, flops: int = 0) -> Builder:
     return build
 
 
+def by_lanes(builder: Builder) -> Builder:
+    """For a function that depends on which lanes are active, or looks at its operands itself."""
+
+    def build(compiler: "Compiler", node: Node, *groups: str | None) -> Evaluate:
+        evaluate = builder(compiler, node, *groups)
+        return lambda machine: machine.by_lanes(node, evaluate)
+
+    return build
+
+
 def rows(
     table: Mapping[str, Operation], make: Callable[[Operation], Builder]
 ) -> dict[str, Builder]:

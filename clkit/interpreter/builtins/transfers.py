@@ -9,13 +9,12 @@ import numpy as np
 from clkit.interpreter import operators, places
 from clkit.interpreter.builtins.conversions import conversion
 from clkit.interpreter.builtins.groups import sub_groups
-from clkit.interpreter.builtins.tables import Builder
+from clkit.interpreter.builtins.tables import Builder, by_lanes
 from clkit.interpreter.expressions import computed
 from clkit.interpreter.lanes import Value, narrowed, settled, widened
-from clkit.interpreter.machine import Evaluate, Machine, verdict
+from clkit.interpreter.machine import Evaluate, Machine, Row, verdict
 from clkit.interpreter.memory import MISALIGNED_MARK
 from clkit.interpreter.record import Action, Site
-from clkit.interpreter.stops import Overrun
 from clkit.interpreter.tree import CType, Node, Refusal
 
 if TYPE_CHECKING:
@@ -43,10 +42,7 @@ def _vector_access(
     stride = element.size * (4 if aligned and length == 3 else length)
     index, first = compiler.value(index_node), place.pointer
     place.alignment = stride if aligned else element.size
-    place.pointer = lambda machine: (
-        operators.scaled(machine.plain(index_node, index(machine), "address"), stride)
-        + first(machine)
-    )
+    place.pointer = places.indexed(Row(node, stride), first, index_node, index)
     if verb == "load":
         read = place.reader()
         return (
@@ -125,8 +121,7 @@ def _copy(compiler: "Compiler", node: Node, strided: str | None, axes: str | Non
                 for pointer, gap, skip in ((origin, from_gap, from_skip), (to, to_gap, to_skip))
             ]
             for first in range(0, np.max(length), group_size):
-                if machine.allowance.is_spent:
-                    raise Overrun("time")
+                machine.allowance.check()
                 n = first + machine.lanes.member
                 wanted = widened(
                     (n < length) & (line < lines) & (plane < planes), machine.lanes.count
@@ -203,7 +198,7 @@ FUNCTIONS: dict[str, Builder] = {
     "(?:__builtin_)?prefetch|(?:read_|write_)?mem_fence|atomic_work_item_fence": _no_effect,
     "__builtin_(?:assume|unreachable)": _no_effect,
     "__builtin_memcpy": _copy_bytes,
-    "async_work_group_(strided_)?copy(?:_(2D2D|3D3D))?": _copy,
-    "wait_group_events": _wait,
-    r"intel_sub_group_block_(read|write)(?:_u[icsl])?(\d+)?": _block,
+    "async_work_group_(strided_)?copy(?:_(2D2D|3D3D))?": by_lanes(_copy),
+    "wait_group_events": by_lanes(_wait),
+    r"intel_sub_group_block_(read|write)(?:_u[icsl])?(\d+)?": by_lanes(_block),
 }

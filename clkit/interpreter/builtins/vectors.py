@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clkit.interpreter import operators
-from clkit.interpreter.builtins.tables import Builder, elementwise, rows
+from clkit.interpreter.builtins.tables import Builder, by_lanes, elementwise, rows
 from clkit.interpreter.expressions import computed, selection
 from clkit.interpreter.lanes import Value, settled
 from clkit.interpreter.machine import Evaluate, Machine
@@ -29,18 +29,18 @@ def _normalize(x: Value) -> Value:
 
 def _cross(compiler: "Compiler", node: Node) -> Evaluate:
     operands, length = [compiler.value(child) for child in node.children], node.type.length
-    ahead, behind = (picker(order[:length], length) for order in ([1, 2, 0, 3], [2, 0, 1, 3]))
+    ahead, behind = picker([1, 2, 0], length), picker([2, 0, 1], length)
+    cast = node.type.dtype.type
 
     def determinant(a: Value, b: Value, c: Value, d: Value) -> Value:
-        result = node.type.dtype.type(np.float64(a) * b - np.float64(c) * d)
-        result[3:] = 0
-        return result
+        return cast(np.float64(a) * b - np.float64(c) * d)
 
     def evaluate(machine: Machine) -> Value:
         x, y = (operand(machine) for operand in operands)
         machine.count_flops(node, 9)
         terms = (ahead, x), (behind, y), (behind, x), (ahead, y)
-        return machine.compute(node, determinant, *(machine.move(*term) for term in terms))
+        product = machine.compute(node, determinant, *(machine.move(*term) for term in terms))
+        return machine.move(operators.side_by_side, product, cast(0)) if length > 3 else product
 
     return evaluate
 
@@ -119,6 +119,6 @@ FUNCTIONS: dict[str, Builder] = {
     "any": _across(lambda x: operators.top_bit(x).any(axis=0)),
     "all": _across(lambda x: operators.top_bit(x).all(axis=0)),
     "bitselect": elementwise(_bitselect),
-    "select": _select,
-    "shuffle2?": _shuffle,
+    "select": by_lanes(_select),
+    "shuffle2?": by_lanes(_shuffle),
 }

@@ -73,7 +73,9 @@ class Reader:
                 parameters = [self._variable(one) for one in cursor.get_arguments()]
                 body = next(c for c in cursor.get_children() if cursors.kind(c) == "COMPOUND_STMT")
                 name, returned = cursor.spelling, self._types.of(cursor.result_type)
-                result = Variable(f"{name}()", returned, line, returned.alignment, False)
+                result = Variable(
+                    f"{name}()", returned, line, returned.alignment, False, None, True
+                )
                 self._functions[key] = Function(name, line, parameters, result, self._node(body))
             finally:
                 self._open.remove(key)

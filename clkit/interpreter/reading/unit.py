@@ -10,6 +10,7 @@ from clkit.errors import BuildError
 from clkit.interpreter.reading import cursors
 from clkit.interpreter.reading.nodes import Reader
 from clkit.interpreter.tree import Function, Refusal
+from clkit.source.lexing import blank_comments
 from clkit.source.macros import refuse_huge_expansion
 from clkit.source.messages import compiler_messages, explain_failure
 from clkit.source.numeric_types import DTYPES, WIDTHS
@@ -38,6 +39,7 @@ _SHFL = re.compile(
     r'\b(?:asm|__asm__)(?: volatile)? *\("shfl(?:\.sync)?\.(idx|up|down|bfly)\.b32 ([^";]*);"'
     r'((?:\s*[:,]\s*"=?\w" *\(\w+\))+)\)'
 )
+_CONTRACTION = re.compile(r"\s*#\s*pragma\s+\w+\s+(?:FP_CONTRACT\s+|fp\s+contract\()(\w+)")
 _ASSEMBLY = re.compile(r"\basm\b")
 
 
@@ -48,7 +50,7 @@ class Unit:
         refuse_huge_expansion(program)
         self.program = program
         text = _SHFL.sub(_shuffle_call, program.text)
-        self.contracts = not re.search(r"pragma\s+(?:OPENCL|STDC)\s+FP_CONTRACT\s+OFF", text)
+        self.uncontracted = _uncontracted_lines(text)
         unit = _parse(text, shlex.split(" ".join(options)), extensions)
         declarations = list(unit.cursor.get_children())
         start = next(n for n, one in enumerate(declarations) if one.spelling == "clkit_samples")
@@ -139,6 +141,19 @@ def _parse(text: str, options: list[str], extensions: frozenset[str]) -> cindex.
         )
     except cindex.TranslationUnitLoadError as error:
         raise BuildError(f"libclang could not read the source: {error}") from None
+
+
+def _uncontracted_lines(text: str) -> set[int]:
+    """A pragma holds until the next one, or the end of the block that it is in."""
+    is_off, lines = [False], set()
+    for number, line in enumerate(blank_comments(text, strings=True).split("\n"), 1):
+        if pragma := _CONTRACTION.match(line):
+            is_off[-1] = pragma[1].lower() == "off"
+        if is_off[-1]:
+            lines.add(number)
+        for brace in re.findall("[{}]", line):
+            is_off = is_off + is_off[-1:] if brace == "{" else is_off[:-1] or is_off
+    return lines
 
 
 @cache

@@ -130,10 +130,12 @@ def find_provenance(replays: Replays, buffer: Buffer, place: int) -> Provenance:
             replay = replays.of_writers(log, name, offsets)
             tags = replay.tags(name, offsets) if replay else np.zeros_like(offsets)
             earlier.append((name, offsets[tags == 0]))
-            for operation, places in replay.flow.behind(tags[tags > 0]) if replay else ():
-                assert replay is not None
+            if replay is None:
+                continue
+            masks = 1 << replay.flow.bytes_in(replay.execution.buffers[name])[offsets[tags > 0]]
+            for operation, places, used in replay.flow.bytes_behind(tags[tags > 0], masks):
                 behind.append((replay, operation, places))
-                earlier += _first_reads(replay, operation, places)
+                earlier += _first_reads(replay, operation, places, used)
         wanted = {
             name: np.unique(np.concatenate([some for other, some in earlier if other == name]))
             for name in dict(earlier)
@@ -165,16 +167,17 @@ def find_provenance(replays: Replays, buffer: Buffer, place: int) -> Provenance:
 
 
 def _first_reads(
-    replay: Replay, operation: Operation, places: np.ndarray
+    replay: Replay, operation: Operation, places: np.ndarray, used: np.ndarray
 ) -> Iterator[tuple[str, np.ndarray]]:
-    """The bytes of buffers that a load found as they were before the launch."""
+    """The bytes of buffers that a load found as they were before the launch, and that were used."""
     if operation.kind != "load" or operation.pointers is None:
         return
-    is_first = np.any([operation.at(tags, places) == 0 for tags in operation.inputs], axis=0)
+    each = np.arange(operation.value.itemsize)
+    is_first = np.column_stack([operation.at(tags, places) == 0 for tags in operation.inputs])
+    pointers = operation.at(operation.pointers, places)[:, None] + each
     numbers, offsets = np.divmod(
-        operation.at(operation.pointers, places[is_first]), 1 << REGION_SHIFT
+        pointers[is_first & (used[:, None] >> each & 1 > 0)], 1 << REGION_SHIFT
     )
     for number in set(numbers.tolist()):
         if replay.log.regions[number].buffer:
-            ours = offsets[numbers == number, None] + np.arange(operation.value.dtype.itemsize)
-            yield replay.log.regions[number].name, ours.ravel()
+            yield replay.log.regions[number].name, offsets[numbers == number]

@@ -17,6 +17,7 @@ from clkit.tracing.findings import (
     line_name,
 )
 from clkit.tracing.log import Log
+from clkit.tracing.values.garbage import those_that_matter
 from clkit.tracing.values.replays import Replay, Replays
 
 MAX_ITEMS = 4096  # Of more that read an unset value, the first are followed.
@@ -33,8 +34,8 @@ def find_unset(replays: Replays, log: Log, notes: list[str]) -> Iterator[Finding
     places = list(dict.fromkeys(np.concatenate([[some[0] for some in sets], *sets]).tolist()))
     try:
         replay = replays.of(log, np.array(places[: max(MAX_ITEMS // size, 1)]))
-    except Unsupported as error:
-        notes.append(f"{entry} reads unset private values, which were not followed. {error}")
+    except Unsupported:
+        yield from _by_trial(log, notes)
         return
     if len(replay.places) < len(places):
         notes.append(
@@ -52,6 +53,23 @@ def find_unset(replays: Replays, log: Log, notes: list[str]) -> Iterator[Finding
             reached[source][0].add(tag)
     for tags, first, node, effect in reached.values():
         yield _finding(replay, tags, *replay.flow.find(first), node, effect)
+
+
+def _by_trial(log: Log, notes: list[str]) -> Iterator[Finding]:
+    found = list(those_that_matter(log))
+    for variable, effect in found:
+        node, caller, slot = log.record.doubtful_reads[variable]
+        message = (
+            f"In `{node.text}`, work-item {log.grid.item_name(slot)} reads {variable.name} before "
+            f"anything has set it. With other garbage there, {effect}."
+        ) + called_from(log, node, caller)
+        where = {"buffer": variable.name, "element": None if variable.in_memory else ()}
+        yield finding(log, "uninitialised", node, np.array([slot]), message, _CAUSE, **where)
+    if not found:
+        notes.append(
+            f"{log.stage.launch.entry} reads unset private values, and is too long for them to be "
+            "followed. Other garbage in its variables changed no output and no branch."
+        )
 
 
 def _effects(replay: Replay) -> Iterator[tuple[np.ndarray, Node, Callable[..., str]]]:
