@@ -1,6 +1,7 @@
 """What tracing, checking and stepping cost: `python scripts/trace_speed.py [WORD...]`.
 
 With words, only the rows whose names hold one are measured. Each gets a fresh process.
+To trace with another version of clkit, put its checkout in PYTHONPATH.
 """
 
 import multiprocessing
@@ -22,7 +23,6 @@ import clkit
 from clkit import ops
 from clkit._display import text_table
 from clkit.course import exercises
-from clkit.course.exercises.packs import find
 
 ALONE = """
 kernel void alone(global const float *a, global const float *b, global float *output, int n) {
@@ -90,6 +90,8 @@ def steps() -> list[str]:
 
 
 def check(name: str) -> float:
+    from clkit.course.exercises.packs import find  # An earlier release has none.
+
     started = time.perf_counter()
     if not (verdict := exercises.check(name, find(name).solution)):
         raise clkit.Error(f"The solution does not pass, so its time means nothing.\n{verdict}")
