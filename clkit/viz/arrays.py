@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from clkit.errors import ArgumentError
@@ -45,7 +45,9 @@ def plot_tensors(tensors: Mapping[str, ArrayLike], axes: Sequence[str] | None = 
     """Tensors side by side, by title, on one colour scale. Values are written in if they fit."""
     arrays = _arrays("tensors", tensors)
     finite = np.concatenate([array[np.isfinite(array)] for array in arrays.values()])
-    scale = Normalize(finite.min(), finite.max()) if finite.size else Normalize(0, 1)
+    low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
+    # A colorbar widens a range that is too narrow, which after the painting would be too late.
+    scale = Normalize(*Locator().nonsingular(low, high))
     colors = ScalarMappable(scale, style.SEQUENTIAL)
     room = (WIDTH - 1) / len(arrays)
     grids = [

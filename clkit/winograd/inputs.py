@@ -78,9 +78,10 @@ def exact(name: str, value: Any) -> Rational:
 
 
 def exact_numbers(name: str, values: Any) -> tuple[Rational, ...]:
-    """A sequence of numbers, or text such as "0, ±1, 1/2, -2"."""
+    """A sequence of numbers, or text such as "0, ±1, 1/2, -2", with or without brackets."""
     if isinstance(values, str):
-        values = re.sub(r"(?<=[-+−±/])\s+|\s+(?=/)", "", values).replace(",", " ").split()
+        values = re.sub(r"(?<=[-+−±/])\s+|\s+(?=/)", "", unbracketed(values))
+        values = values.replace(",", " ").split()
     is_scalar_array = isinstance(values, np.ndarray) and values.ndim == 0
     if isinstance(values, sympy.MatrixBase):
         values = values.flat()
@@ -104,6 +105,11 @@ def exact_numbers(name: str, values: Any) -> tuple[Rational, ...]:
         else:
             numbers.append(exact(name, item))
     return tuple(numbers)
+
+
+def unbracketed(text: str) -> str:
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]", "{}") else text
 
 
 def _as_fraction(name: str, value: Any) -> Rational:

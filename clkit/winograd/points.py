@@ -6,7 +6,7 @@ from typing import Any
 from sympy import Rational
 
 from clkit.errors import ArgumentError
-from clkit.winograd.inputs import exact_numbers, sizes
+from clkit.winograd.inputs import exact_numbers, sizes, unbracketed
 
 Points = tuple[Rational, ...]
 
@@ -47,6 +47,8 @@ def candidate_points(m: int, r: int) -> list[Points]:
 def checked_points(m: int, r: int, given: Any) -> Points:
     if given is None:
         return default_points(m, r)
+    if isinstance(given, str):  # A transform prints its points with the one that is always added.
+        given = unbracketed(given).removesuffix(", ∞")
     if isinstance(given, Set):  # A set has no order of its own, so it gets the usual one.
         points = tuple(sorted(exact_numbers("points", iter(given)), key=lambda p: (abs(p), -p)))
     else:

@@ -87,7 +87,15 @@ def _download(model: str, name: str, advice: str) -> Path:
     try:
         return Path(hub.hf_hub_download(model, name))
     except Exception as error:  # The hub, its HTTP client and the disk each have their own.
-        raise Error(f"Cannot download {name} ({type(error).__name__}). {advice}") from error
+        raise Error(f"Cannot download {name}: {_reason(error)}. {advice}") from error
+
+
+def _reason(error: BaseException) -> str:
+    """The hub puts one error of its own around a refusal, a proxy and a lost connection alike."""
+    while error.__cause__:
+        error = error.__cause__
+    words = " ".join(str(error).strip().split("\n\n")[0].split()).rstrip(".")
+    return f"{type(error).__name__}: {words}"
 
 
 def _extra(module: str) -> Any:
