@@ -35,6 +35,7 @@ from clkit.runtime.interpreter_device import Interpreted
 from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
 from clkit.runtime.worker.parent import Worker, borrow_worker, rehearse
+from clkit.source.messages import joined
 from clkit.source.signatures import Parameter
 
 Runner = Executor | Worker | Interpreted
@@ -209,5 +210,5 @@ def checked_timeout(timeout: object) -> float | None:
 def warn_of(messages: list[str]) -> None:
     if messages:
         # Each message names its own place, and a rebuild should repeat it.
-        text = "\n".join(["the compiler says:", *dict.fromkeys(messages)])
+        text = joined("the compiler says:", *dict.fromkeys(messages))
         warnings.warn_explicit(text, BuildWarning, "OpenCL", 1)

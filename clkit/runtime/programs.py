@@ -82,7 +82,7 @@ def _build(
                 f"{device.name} does not accept the build options {' '.join(options[:-1])!r}."
             ) from None
         log = compiled.get_build_info(device, cl.program_build_info.LOG) or str(error)
-        raise BuildError(f"The source does not build.\n{explain_failure(log, program)}") from None
+        raise BuildError(explain_failure(log, program)) from None
 
     log = compiled.get_build_info(device, cl.program_build_info.LOG)
     kernels = {kernel.function_name: _limits(kernel, device) for kernel in compiled.all_kernels()}

@@ -9,7 +9,7 @@ from clkit.errors import BuildError
 from clkit.source.edits import with_text
 from clkit.source.lexing import without_comments
 from clkit.source.macros import Directive, directives, refuse_huge_expansion
-from clkit.source.messages import quote
+from clkit.source.messages import joined, quote
 from clkit.source.text import Line, Program
 
 # It builds a program, and gives the names of its kernels.
@@ -35,7 +35,7 @@ class Branches:
         if self.errors:
             lines = map(self.program.origin, self.errors)
             messages = (quote(line, f"error: {line.code.strip()}") for line in lines)
-            raise BuildError("\n".join(["The source does not build.", *messages]))
+            raise BuildError(joined("The source does not build.", *messages))
         return with_text(self.program, self.text)
 
 

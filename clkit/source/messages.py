@@ -1,7 +1,8 @@
 """Rewrite a compiler's log so that it points at the lines that people wrote."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from clkit.source.lexing import blank_comments, foreign_characters, visible
 from clkit.source.text import Line, Program
@@ -26,13 +27,42 @@ _WIDE_ADVICE = (
 )
 
 
-def quote(line: Line, message: str, column: int | None = None) -> str:
+class Remark(NamedTuple):
+    line: Line
+    text: str
+    is_warning: bool
+
+
+class Message(str):
+    """Text that knows which lines it speaks of, so that an editor can mark them."""
+
+    remarks: tuple[Remark, ...]
+
+    def __new__(cls, text: str, remarks: Iterable[Remark] = ()) -> "Message":
+        self = super().__new__(cls, text)
+        self.remarks = tuple(remarks)
+        return self
+
+    def __str__(self) -> "Message":
+        return self  # So str(error) has the remarks too.
+
+
+def remarks_of(*parts: object) -> list[Remark]:
+    """Those of some messages, errors or warnings."""
+    return [remark for part in parts for remark in getattr(str(part), "remarks", ())]
+
+
+def joined(*parts: object) -> Message:
+    return Message("\n".join(map(str, parts)), remarks_of(*parts))
+
+
+def quote(line: Line, message: str, column: int | None = None, is_warning: bool = False) -> str:
     """A message in the usual file:line form, with the line under it."""
     shown = visible(line.written.expandtabs(4))
     text = f"{line.file}:{line.number}: {message}\n{line.number:5} | {shown}"
     if column is not None and len(line.written) == len(line.code):
         text += f"\n      | {' ' * len(line.written[: column - 1].expandtabs(4))}^"
-    return text
+    return Message(text, [Remark(line, message, is_warning)])
 
 
 def compiler_messages(log: str, program: Program) -> list[str]:
@@ -41,6 +71,7 @@ def compiler_messages(log: str, program: Program) -> list[str]:
             program.origin(int(match["line"])),
             f"{severity}: {match['text']}",
             int(match["column"]),
+            is_warning=severity == "warning",
         )
         for match in _MESSAGE.finditer(log)
         if (severity := match["before"] or match["after"]) and severity != "note"
@@ -74,4 +105,4 @@ def explain_failure(log: str, program: Program) -> str:
         parts += [*_missing_functions(log, program)] or [log.strip()]
     if "half" in log and re.search("cl_khr_fp16|not allowed", log):
         parts.append(_HALF_ADVICE)
-    return "\n".join(parts)
+    return joined("The source does not build.", *parts)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clkit.errors import BuildError, Unsupported
-from clkit.source.messages import quote
+from clkit.source.messages import joined, quote
 from clkit.source.text import Program
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def signature(program: Program, entry: str, extensions: Iterable[str]) -> tuple[
     for problem in unit.diagnostics:
         if problem.severity >= cindex.Diagnostic.Error and problem.location.line in lines:
             where = quote(program.origin(problem.location.line), problem.spelling)
-            raise BuildError(f"Cannot read the signature of {entry}.\n{where}")
+            raise BuildError(joined(f"Cannot read the signature of {entry}.", where))
     return tuple(_parameter(entry, cursor) for cursor in function.get_arguments())
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from clkit.interpreter.tree import Node
-from clkit.source.text import Line
+from clkit.source.text import Line, Source
 from clkit.tracing.log import Log
 from clkit.tracing.stages import Region
 
@@ -52,6 +52,7 @@ class Finding:
     pattern: Literal["same-value", "compare-and-swap"] | None = field(default=None, kw_only=True)
     arrived: np.ndarray | None = field(default=None, kw_only=True)
     _written: str = field(default="", kw_only=True)
+    _source: Source | None = field(default=None, kw_only=True)
     _parties: tuple[Party, ...] = field(default=(), kw_only=True)
 
     @property
@@ -73,6 +74,7 @@ def finding(
     details = {"buffer": None, "element": None, "items": items, "count": len(slots), **where}
     if details["count"] > 1:
         message += f" It happens {len(slots):,} times, in {counted(len(items), 'work-item')}."
+    details["_source"] = log.stage.launch.source
     place = line.file, line.number, node.text
     return Finding(kind, *place, message, cause, log.stage.number, _written=line.written, **details)
 

@@ -73,7 +73,7 @@ class Unit:
         """Fail as a driver's build would, or return the warnings."""
         log = "\n".join(self._log)
         if not self._is_sound:
-            raise BuildError(f"The source does not build.\n{explain_failure(log, self.program)}")
+            raise BuildError(explain_failure(log, self.program))
         return compiler_messages(log, self.program)
 
     def kernel(self, name: str) -> Function:
