@@ -58,6 +58,8 @@ frontend/node_modules: frontend/package.json
 
 .venv/with-lab: EXTRAS = peers,resnet
 .venv/with-test: EXTRAS = test
+# Even an editable install takes a copy of the JupyterLab extension.
+.venv/with-lab: clkit/jupyter/labextension/static/bundle.js
 .venv/with-lab .venv/with-test: pyproject.toml constraints.txt | .venv/bin/pip
 	$(VENV) -m pip install -c constraints.txt -e ".[$(EXTRAS)]" || \
 		{ echo 'See "pip fails" in docs/troubleshooting.md.'; exit 1; }

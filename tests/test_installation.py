@@ -46,6 +46,7 @@ def test_the_wheel_holds_the_package_the_kernels_and_the_course(wheel):
         names = set(archive.namelist())
     assert "clkit/py.typed" in tracked
     assert {f"clkit/{name.removeprefix('clkit/')}" for name in tracked} <= names
+    assert any(name.endswith("share/jupyter/labextensions/clkit/package.json") for name in names)
     assert any(name.endswith("licenses/LICENSE") for name in names)
     assert not [name for name in names if "checkpoint" in name or "__pycache__" in name]
 

@@ -1,3 +1,3 @@
-"""What clkit adds to a notebook: the %%opencl magic, and short tracebacks."""
+"""What clkit adds to a notebook: %%opencl, short tracebacks and a JupyterLab extension."""
 
 __all__: list[str] = []

@@ -6,8 +6,8 @@ import re
 import shlex
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -17,12 +17,24 @@ from IPython.display import display
 
 from clkit._arguments import one_of
 from clkit.checking import Report, check
-from clkit.errors import ArgumentError, BuildError, BuildWarning
+from clkit.errors import (
+    ArgumentError,
+    BuildError,
+    BuildWarning,
+    Error,
+    KernelCrash,
+    KernelTimeout,
+    LaunchRefused,
+    WorkerLost,
+)
+from clkit.jupyter import marks
 from clkit.jupyter.tracebacks import shorten_tracebacks
 from clkit.layouts import Layout
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan
+from clkit.source.lexing import unix_text
 from clkit.source.text import Source
+from clkit.tracing import trace
 
 USAGE = (
     "Write %%opencl [-D NAME=VALUE] [-I FOLDER] [-cl-OPTION] [--vendor NAME], "
@@ -59,10 +71,9 @@ class OpenCLMagics(Magics):
             self._offer_source(settings)
             return None
         text = "\n" * self._lines_above_body() + cell
-        with _plain_warnings():
-            if settings.edit:
-                return self._edit(text, settings)
-            self._define(text, settings)
+        if settings.edit:
+            return self._edit(text, settings)
+        self._define(text, settings)
         return None
 
     def _define(self, text: str, settings: argparse.Namespace) -> None:
@@ -73,23 +84,41 @@ class OpenCLMagics(Magics):
         layouts = {macro: value for macro, value in values.items() if isinstance(value, Layout)}
         port = {"vendor": settings.vendor, "emulate": settings.emulate}
         try:
-            kernels = Kernel._all(source, defines=layouts, options=options, **port)
+            with _reporting(source):
+                kernels = Kernel._all(source, defines=layouts, options=options, **port)
         except BuildError as error:
             if settings.vendor and getattr(error.listing, "inactive", None):
                 display(error.listing)
             raise
-        self.shell.push({_variable(kernel.name): kernel for kernel in kernels})
+        self._assign({_variable(kernel.name): kernel for kernel in kernels})
         print(f"Built {', '.join(kernel.name for kernel in kernels)}.")
 
     def _edit(self, text: str, settings: argparse.Namespace) -> Report | None:
         name = _variable(settings.name or "edited")
         plan = self._plan(settings.edit).with_source(text)
-        plan.load().close()  # A plan that does not build should not replace one that did.
-        self.shell.push({name: plan})
+        source = next(one.source for one in plan.launches if one.source.text == unix_text(text))
+        with _reporting(source):
+            plan.load().close()  # A plan that does not build should not replace one that did.
+        self._assign({name: plan})
         print(f"Built `{name}`, which is `{settings.edit}` with this cell's code.")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", BuildWarning)  # They have been said once.
-            return check(plan) if plan._expect else None
+            try:
+                return check(plan) if plan._expect else None
+            except (LaunchRefused, WorkerLost):
+                raise  # A trace would find nothing.
+            except (KernelCrash, KernelTimeout) as failure:
+                raise _diagnosed(failure, plan, name) from None
+
+    def _assign(self, variables: Mapping[str, Kernel | Plan]) -> None:
+        for name, new in variables.items():
+            if not isinstance(old := self.shell.user_ns.get(name, new), type(new)):
+                print(
+                    f"warning: `{name}` was your {type(old).__name__}, and is now this cell's "
+                    f"{type(new).__name__}. To have both, rename one and run their cells again.",
+                    file=sys.stderr,
+                )
+        self.shell.push(dict(variables))
 
     def _offer_source(self, settings: argparse.Namespace) -> None:
         if not settings.edit:
@@ -123,6 +152,7 @@ class OpenCLMagics(Magics):
 def load(shell: InteractiveShell) -> None:
     shell.register_magics(OpenCLMagics)
     shorten_tracebacks(shell)
+    marks.mark_findings(shell)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -169,17 +199,35 @@ def _variable(name: str) -> str:
     return name
 
 
+def _diagnosed(failure: Error, plan: Plan, name: str) -> Error:
+    """The failure of the edited plan `name`, with what its trace finds in place of advice."""
+    with suppress(Error):  # It is too large to trace, or it is stopped in the same way.
+        if isinstance(failure, KernelCrash) and (findings := trace(plan).findings):
+            marks.publish(marks.of_findings(findings))
+            story = f"`{name}` failed on the device. clkit.trace({name}) finds:"
+            return KernelCrash("\n\n".join([story, *map(repr, findings)]))
+    return type(failure)(str(failure).replace("clkit.trace(plan)", f"clkit.trace({name})"))
+
+
 @contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """Print the compiler's warnings as they are: Python's prefix would name a second place."""
+def _reporting(source: Source) -> Iterator[None]:
+    """Mark what the compiler says, and print its warnings without Python's own place for them."""
+    said: list[object] = []
     with warnings.catch_warnings():
         show_other = warnings.showwarning
 
         def show(message: Any, category: type[Warning], *place: Any) -> None:
             if category is BuildWarning:
+                said.append(message)
                 print(str(message).partition("\n")[2], file=sys.stderr)
             else:
                 show_other(message, category, *place)
 
         warnings.showwarning = show  # type: ignore[assignment]
-        yield
+        try:
+            yield
+        except Error as error:
+            said.append(error)
+            raise
+        finally:
+            marks.mark_messages(source.text, source.name, said)

@@ -1,4 +1,4 @@
-"""Show a clkit.Error as its message and the user's own lines, without clkit's insides."""
+"""Show a clkit.Error or an interrupt with the user's own lines, and without clkit's insides."""
 
 import traceback
 from pathlib import Path
@@ -14,11 +14,11 @@ from clkit.errors import Error
 def shorten_tracebacks(shell: InteractiveShell) -> None:
     # IPython has room for one handler, and someone else's comes first.
     if not shell.custom_exceptions:
-        shell.set_custom_exc((Error,), _show)
+        shell.set_custom_exc((Error, KeyboardInterrupt), _show)
 
 
 def _show(
-    shell: InteractiveShell, kind: type[Error], error: Error, stack: TracebackType, **_: Any
+    shell: InteractiveShell, kind: type, error: BaseException, stack: TracebackType, **_: Any
 ) -> None:
     lines = []
     for frame in traceback.extract_tb(stack)[1:]:  # The first is IPython, running the cell.
@@ -26,7 +26,10 @@ def _show(
             break
         cell = shell.compile.format_code_name(frame.filename)
         lines.append(f"{' '.join(cell or [frame.filename])}, line {frame.lineno}: {frame.line}")
-    lines.append(f"{kind.__name__}: {error}")
+    if isinstance(error, Error):
+        lines.append(f"{kind.__name__}: {error}")
+    else:  # Only the cell's own line, since it may have stopped deep in any library.
+        lines = [" ".join(["Interrupted.", *lines[:1]])]
 
     error._render_traceback_ = lambda: lines  # type: ignore[attr-defined]
     try:

@@ -22,6 +22,8 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from clkit.viz import theming
+
 __all__ = ["PALETTE", "categorical", "figure", "literal", "png", "title"]
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
@@ -64,8 +66,7 @@ class StyledFigure(Figure):
         return _style_axes(super().add_axes(*args, **kwargs))
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        width = round(self.get_figwidth() * DPI)
-        return {"image/png": png(self), "text/plain": "<Figure>"}, {"image/png": {"width": width}}
+        return {"image/png": themed_png(self), "text/plain": "<Figure>"}, png_metadata(self)
 
     def _ipython_display_(self) -> None:
         # Once pyplot has been used, its own formatter for figures would overrule the bundle.
@@ -76,21 +77,29 @@ class StyledFigure(Figure):
 
 
 def figure(width: float = 7.0, height: float = 4.0, *, layout: Any = "constrained") -> Figure:
-    """An empty styled figure, sized in inches. Its background is opaque, to suit dark themes."""
+    """An empty styled figure, sized in inches."""
     result = StyledFigure(figsize=(width, height), dpi=DPI, facecolor=BACKGROUND, layout=layout)
     FigureCanvasAgg(result)
     return result
 
 
 def png(fig: Figure) -> bytes:
-    """The figure as a compact PNG."""
-    image = _render(fig, DPI * SHARPNESS)
-    if image.getcolors(PHOTOGRAPH_COLORS) is None:
-        # A palette would spoil a photograph, so it saves its bytes on resolution instead.
-        image = _render(fig, DPI)
-    else:
-        # Half the bytes. This method minimises the worst error; others put stripes in heat maps.
-        image = image.quantize(method=Image.Quantize.MAXCOVERAGE)
+    """The figure as a compact, opaque PNG."""
+    image = _compact(fig)
+    image.info.pop("transparency", None)
+    return encoded(image if image.mode == "P" else image.convert("RGB"))
+
+
+def themed_png(fig: Figure) -> bytes:
+    """The same for a notebook, where it can follow the theme. theming.py says how."""
+    return encoded(_compact(fig))
+
+
+def png_metadata(fig: Figure) -> dict[str, Any]:
+    return {"image/png": {"width": round(fig.get_figwidth() * DPI), "clkit_themed": True}}
+
+
+def encoded(image: Image.Image) -> bytes:
     file = BytesIO()
     image.save(file, "png")
     return file.getvalue()
@@ -113,8 +122,17 @@ def categorical(numbers: ArrayLike) -> np.ndarray:
 
 def html_image(fig: Figure, description: str) -> str:
     """The figure as an HTML element, for a result that shows text beside it."""
-    data, width = b64encode(png(fig)).decode(), round(fig.get_figwidth() * DPI)
-    return f'<img src="data:image/png;base64,{data}" width="{width}" alt="{escape(description)}">'
+    data, width = b64encode(themed_png(fig)).decode(), round(fig.get_figwidth() * DPI)
+    look = f'class="clkit-themed" width="{width}" alt="{escape(description)}"'
+    return f'<img src="data:image/png;base64,{data}" {look}>'
+
+
+def _compact(fig: Figure) -> Image.Image:
+    image = _render(fig, DPI * SHARPNESS)
+    if image.getcolors(PHOTOGRAPH_COLORS) is None:
+        # A palette would spoil a photograph, so it saves its bytes on resolution instead.
+        return _render(fig, DPI)
+    return theming.with_palette(image)
 
 
 def _render(fig: Figure, dpi: float) -> Image.Image:
@@ -122,8 +140,9 @@ def _render(fig: Figure, dpi: float) -> Image.Image:
     original = fig.dpi
     fig.set_dpi(dpi)
     try:
-        canvas.draw()
-        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        with theming.without_paper(fig):
+            canvas.draw()
+        return theming.on_paper(Image.fromarray(np.asarray(canvas.buffer_rgba())), fig)
     finally:
         fig.set_dpi(original)
 

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
 from traitlets.config import Config
 
 import clkit
@@ -136,6 +137,73 @@ def test_a_plan_of_several_kernels_asks_which(shell):
 def test_a_mistake_is_named(shell, cell, message):
     with pytest.raises(clkit.ArgumentError, match=message):
         run(shell, cell)
+
+
+def test_a_kernel_or_an_edit_that_takes_a_variable_says_so(shell, capsys):
+    shell.user_ns["fill"] = shell.user_ns["edited"] = np.ones(3)
+    for cell in (f"%%opencl -D VALUE=7\n{FILL}", f"%%opencl --edit plan\n{matmul(shell)}"):
+        run(shell, cell)
+        assert "was your ndarray" in capsys.readouterr().err
+        run(shell, cell)
+        assert capsys.readouterr().err == ""
+
+
+def matmul(shell):
+    return shell.user_ns["plan"].source
+
+
+@pytest.fixture
+def marked(shell, monkeypatch):
+    """For each output so far that has marks: its source, and their lines, severities and labels."""
+    outputs = []
+
+    def publish(data, metadata=None, **_):
+        for one in (metadata or {}).get("clkit", {}).get("marked", []):
+            marks = [(m["line"], m["severity"], m["label"]) for m in one["marks"]]
+            outputs.append((one["source"].strip(), marks))
+
+    monkeypatch.setattr(shell.display_pub, "publish", publish)
+    return outputs
+
+
+@pytest.mark.filterwarnings("always::clkit.BuildWarning")
+@pytest.mark.parametrize("header", ["", "--emulate", "--edit plan"])
+def test_a_build_error_is_marked_on_its_line(shell, marked, header):
+    shell.run_cell(f"\n%%opencl {header}\n// a comment\n{FILL}")
+    undeclared = "error: use of undeclared identifier 'VALUE'"
+    assert marked == [(f"// a comment\n{FILL}", [(4, "error", undeclared)])]
+
+
+@pytest.mark.filterwarnings("always::clkit.BuildWarning")
+def test_a_warning_is_marked_but_not_a_headers(shell, marked, tmp_path):
+    (tmp_path / "noisy.h").write_text("#warning elsewhere")
+    run(shell, f'%%opencl -D VALUE=1 -I {tmp_path}\n#include "noisy.h"\n#warning here\n{FILL}')
+    assert marked[0][1] == [(3, "warning", "warning: here")]
+
+
+def test_displayed_findings_are_marked_and_others_are_not(shell, marked, monkeypatch):
+    monkeypatch.setenv("CLKIT_STATIC", "1")
+    run(shell, f"%%opencl -D VALUE=7\n{FILL}")
+    traced = clkit.trace(shell.user_ns["fill"].plan(np.zeros(2, np.int32), global_size=3))
+    assert marked == []
+    display(traced, traced.findings, traced.findings[0], [], [1])
+    assert marked == 3 * [(FILL, [(2, "error", "out-of-bounds")])]
+
+
+def test_an_edit_that_crashes_shows_its_own_findings(shell, marked):
+    stray = matmul(shell).replace("{", "{ output[-1] = 0;", 1)
+    with pytest.raises(clkit.KernelCrash, match=r"(?s)trace\(mine\) finds.*output\[-1\]") as crash:
+        run(shell, f"%%opencl --edit plan --as mine\n{stray}")
+    assert "trace(plan)" not in str(crash.value)
+    line = 2 + stray.partition("output[-1]")[0].count("\n")
+    assert (line, "error", "out-of-bounds") in marked[0][1]
+
+
+def test_an_interrupt_is_one_line(shell, capsys):
+    outcome = shell.run_cell("def wait(): raise KeyboardInterrupt\nwait()", store_history=True)
+    assert isinstance(outcome.error_in_exec, KeyboardInterrupt)
+    (line,) = capsys.readouterr().out.splitlines()
+    assert line.startswith("Interrupted.") and line.endswith("line 2: wait()")
 
 
 def test_the_photograph_is_a_channels_first_cat():

@@ -12,6 +12,7 @@ from clkit import ops, viz, winograd
 
 OPERATIONS = [op for op in vars(ops).values() if isinstance(op, ops.Operation)]
 WIDGET = "application/vnd.jupyter.widget-view+json"
+EXPLORER = "application/vnd.clkit.explorer+json"
 
 
 def control(explorer, label):
@@ -148,7 +149,10 @@ def test_a_transform_is_derived_again():
     explorer = clkit.explore(winograd.derive(2, 3))
     assert explorer.text.startswith("Proved: 4 multiplications in place of 6")
     assert explorer.set(points="0, 1, 2").data.points == (0, 1, 2)
-    assert "distinct" in explorer.set(points="0, 1, 1").text
+    assert "The default is (0, ±1)." in explorer.set(points="0, 1, 1").text
+    for typed in ("(0, ±1)", " [0, 1, -1] ", "{0, ±1}", "0, ±1, ∞", "(0, ±1, ∞)"):
+        assert winograd.derive(2, 3, typed).points == (0, 1, -1)
+    assert explorer.set(points="(0, ±1)").error is None
     tiles = clkit.explore(winograd.derive(2, 3), "tiles", height=5, width=7)
     assert tiles.data == 12
     ranked = clkit.explore(winograd.derive(2, 3), "points", points="0, 5, 7")
@@ -174,18 +178,32 @@ def test_a_fault_in_a_function_is_shown_and_raised():
     assert explorer.set(n=2).text == "0.5"
 
 
+def test_an_interrupt_replaces_the_view_and_stops_only_a_cell():
+    def slow(n=0):
+        if n:
+            raise KeyboardInterrupt
+        return "Passed"
+
+    explorer = clkit.explore(slow, n=range(3))
+    control(explorer, "n").value = 1
+    assert explorer.text == "Interrupted."
+    with pytest.raises(KeyboardInterrupt):
+        explorer.set(n=2)
+    assert explorer.set(n=0).text == "Passed"
+
+
 def test_one_output_holds_the_widget_and_a_captioned_still(monkeypatch):
     monkeypatch.delenv("CLKIT_STATIC", raising=False)
     explorer = clkit.explore(line, count=range(2, 9))
     bundle = displayed(explorer, monkeypatch)
-    assert bundle.keys() == {WIDGET, "image/png", "text/plain"}
+    assert bundle.keys() == {WIDGET, EXPLORER, "image/png", "text/plain"}
     assert bundle["text/plain"].endswith("count=3\n3 points")
     pictures = bundle["image/png"], part(explorer, widgets.Image).value
     still, live = (Image.open(BytesIO(picture)) for picture in pictures)
     assert still.width == live.width and still.height > live.height
 
     monkeypatch.setenv("CLKIT_STATIC", "1")
-    assert WIDGET not in displayed(explorer, monkeypatch)
+    assert displayed(explorer, monkeypatch).keys() == {"image/png", "text/plain"}
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,9 @@ def register() -> None:
         return
     from IPython.core.magic import no_var_expand
 
+    from clkit.jupyter.marks import mark_findings
+    from clkit.jupyter.tracebacks import shorten_tracebacks
+
     lines_above = 1
 
     def count_lines_above(info: Any) -> None:
@@ -42,6 +45,8 @@ def register() -> None:
     shell.input_transformers_cleanup.append(fill_empty_body)
     shell.events.register("pre_run_cell", count_lines_above)
     shell.register_magic_function(exercise, "cell")
+    mark_findings(shell).for_type(Verdict, lambda verdict: [verdict.finding])
+    shorten_tracebacks(shell)
 
 
 def check_cell(exercise: Exercise) -> Verdict:
@@ -68,6 +73,8 @@ def check_cell(exercise: Exercise) -> Verdict:
 
 
 def _submit(name: str, answer: str) -> None:
+    from clkit.jupyter.marks import mark_messages
+
     try:
         exercise = find(name)
         answers[name] = answer
@@ -75,6 +82,8 @@ def _submit(name: str, answer: str) -> None:
             _, warnings = build(exercise, answer)
             for warning in warnings:
                 print(warning, file=sys.stderr)
+            mark_messages(answer, "cell", warnings)
             print(f"Built {name}. Run the next cell to check it.")
     except Error as error:
         print(error, file=sys.stderr)
+        mark_messages(answer, "cell", [error])

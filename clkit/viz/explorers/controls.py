@@ -22,9 +22,9 @@ class _Option:
 
 
 def slider(label: str, low: int, high: int, value: int | None = None, step: int = 1) -> Control:
-    # Drawing at every position of a drag would queue up figures that nobody sees.
+    # No queue builds up in a drag: the browser sends its latest position when Python is free.
     start = low if value is None else value
-    return widgets.IntSlider(start, low, high, step, continuous_update=False, **_look(label))
+    return widgets.IntSlider(start, low, high, step, **_look(label))
 
 
 def choice(label: str, options: Iterable[Any]) -> Control:

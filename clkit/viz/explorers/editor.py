@@ -1,18 +1,20 @@
 """A plan's source in a box: edit it, and it is run, checked and traced."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets as widgets
+from IPython import get_ipython
 
 from clkit._arguments import one_of
 from clkit.checking import Report, check
-from clkit.errors import ArgumentError
+from clkit.errors import ArgumentError, Error
 from clkit.runtime.plan import Plan
 from clkit.tracing import trace
 from clkit.viz.explorers.explorer import Explorer, View
 
-_MOST_ROWS = 32
+_MOST_ROWS = 14  # The box scrolls, and leaves room for the verdict and the trace.
 
 
 def explore_plan(plan: Plan, settings: Mapping[str, Any]) -> Explorer:
@@ -36,12 +38,29 @@ def explore_plan(plan: Plan, settings: Mapping[str, Any]) -> Explorer:
     rows = min(original.count("\n") + 2, _MOST_ROWS)
     box = widgets.Textarea(original, rows=rows, continuous_update=False, layout={"width": "98%"})
     box.add_class("clkit-source")
-    run = widgets.Button(description="Run", icon="play")
+    run = widgets.Button(description="Run", icon="play", tooltip="Run (Shift+Enter)")
     restore = widgets.Button(description="Restore", icon="undo")
-    explorer = Explorer(draw, {"source": box}, first, extras=[run, restore])
-    run.on_click(lambda _: explorer.set())
-    restore.on_click(lambda _: explorer.set(source=original))
+    buttons = run.add_class("clkit-run"), restore.add_class("clkit-restore")
+    digest = hashlib.sha256(original.encode()).hexdigest()[:16]
+    explorer = Explorer(draw, {"source": box}, first, extras=buttons, original=digest)
+    restore.on_click(lambda _: setattr(box, "value", original))
+    for button in buttons:
+        button.on_click(explorer._respond)
+    if edit := _kept_edits().get(digest):
+        explorer.set(source=edit)
     return explorer
+
+
+def _kept_edits() -> dict[str, str]:
+    """By the digest of their originals. JupyterLab sends a cell's metadata along with its code."""
+    request = getattr(get_ipython(), "parent_header", {})
+    kept = request.get("metadata", {}).get("clkit_edits", {"version": 1, "sources": {}})
+    if kept.get("version") != 1:
+        raise Error(
+            f"This cell's edits are stored in version {kept.get('version')} of clkit_edits, and "
+            "this clkit reads version 1. Upgrade clkit, or put the code in a new cell."
+        )
+    return kept["sources"]
 
 
 def _verdicts(plan: Plan, result: Any, want: Mapping[str, Any]) -> list[str]:

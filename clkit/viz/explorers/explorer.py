@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,7 +17,13 @@ from clkit.viz.explorers.controls import Controls, is_shown, read, write_all
 from clkit.viz.explorers.stills import captioned, paragraph
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_EXPLORER = "application/vnd.clkit.explorer+json"  # See frontend/extension/explorer.ts.
+# An explorer is no taller than the notebook's pane: its picture shrinks, and its detail scrolls.
 _STYLE = """<style>
+.clkit-explorer:not(:has(.clkit-source)) {max-height: max(100vh - 170px, 560px)}
+.clkit-explorer > * {flex: none}
+.clkit-explorer > img {flex: 0 1 auto; min-height: 0; object-fit: contain; object-position: left}
+.clkit-explorer > .widget-output {flex: 0 4 auto; min-height: 0; overflow: auto}
 .clkit-busy > :not(:first-child) {opacity: 0.5; transition: opacity 0.1s 0.3s}
 .clkit-controls .widget-readout {min-width: 40px; max-width: 48px}
 .clkit-source textarea {font-family: monospace; white-space: pre}
@@ -48,23 +54,29 @@ class Explorer:
         *,
         adjust: Callable[[], None] = lambda: None,
         extras: Iterable[Any] = (),
+        original: str | None = None,
     ) -> None:
-        """`adjust` fits the controls to one another, such as an index's range to a shape."""
+        """`adjust` fits the controls to one another, such as an index's range to a shape.
+
+        An editor has `original`, a digest of its source. It draws when told to, not at each change.
+        """
         self._draw, self._controls, self._adjust = draw, controls, adjust
-        self._busy = False
-        self.error: Exception | None = None
+        self._busy, self._original = False, original
+        self.error: BaseException | None = None
         self._message = widgets.HTML()
-        self._image = widgets.Image(layout={"max_width": "100%", "object_fit": "contain"})
+        self._image = widgets.Image(layout={"max_width": "100%"}).add_class("clkit-themed")
         self._detail = widgets.Output()
         panel = widgets.HBox([*controls.values(), *extras], layout={"flex_flow": "row wrap"})
         panel.add_class("clkit-controls")
         rules = widgets.HTML(_STYLE, layout={"display": "none"})
         self.widget = widgets.VBox([panel, self._message, self._image, self._detail, rules])
+        self.widget.add_class("clkit-explorer")
 
         self._write(first)
         self._present(draw(**self.values))
-        for control in controls.values():
-            control.observe(self._redraw, "value")
+        if original is None:
+            for control in controls.values():
+                control.observe(self._respond, "value")
 
     @property
     def values(self) -> dict[str, Any]:
@@ -106,13 +118,14 @@ class Explorer:
         if self.figure is not None:
             width = int(self._image.width)
             data["image/png"] = captioned(bytes(self._image.value), width, repr(self))
-            metadata["image/png"] = {"width": width}
+            metadata = style.png_metadata(self.figure)
         elif self._detail.outputs:
             data = self._detail.outputs[0]["data"] | data
             if "text/html" in data:
                 data["text/html"] = paragraph(repr(self)) + data["text/html"]
         if not os.environ.get("CLKIT_STATIC"):
             data[_WIDGET] = self.widget._repr_mimebundle_()[_WIDGET]
+            data[_EXPLORER] = {"version": 1, "original": self._original}
         display(data, metadata=metadata, raw=True)
 
     def _write(self, values: Mapping[str, Any]) -> None:
@@ -129,7 +142,11 @@ class Explorer:
         finally:
             self._busy = False
 
-    def _redraw(self, _change: object = None) -> None:
+    def _respond(self, _event: object) -> None:
+        with suppress(KeyboardInterrupt):  # It has been shown, and there is no cell to stop.
+            self._redraw()
+
+    def _redraw(self) -> None:
         if self._busy:
             return
         self.widget.add_class("clkit-busy")  # A new kernel takes a second to compile.
@@ -138,6 +155,10 @@ class Explorer:
                 self._adjust()
                 self.error = None
                 self._present(self._draw(**self.values))
+        except KeyboardInterrupt as interrupt:
+            self.error = interrupt
+            self._present(View("Interrupted."))
+            raise
         except Exception as error:
             self.error = error
             self._present(View(f"{type(error).__name__}: {error}"))
@@ -155,6 +176,7 @@ class Explorer:
             outputs.append({"output_type": "display_data", "data": data, "metadata": metadata})
         self._detail.outputs = tuple(outputs)
         if view.figure is not None:
-            picture, width = style.png(view.figure), round(view.figure.get_figwidth() * style.DPI)
-            self._image.value, self._image.width = picture, str(width)
+            with self._image.hold_sync():
+                self._image.value = style.themed_png(view.figure)
+                self._image.width = str(round(view.figure.get_figwidth() * style.DPI))
         self._image.layout.display = "none" if view.figure is None else None

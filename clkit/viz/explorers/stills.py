@@ -7,7 +7,7 @@ from io import BytesIO
 from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
-from clkit.viz import style
+from clkit.viz import style, theming
 
 _FONT_PIXELS = 12
 
@@ -22,16 +22,14 @@ def captioned(picture: bytes, width: int, caption: str) -> bytes:
     pitch = round(1.4 * size)
 
     band = pitch * len(lines) + size
-    sheet = Image.new("RGB", (figure.width, band + figure.height), style.FAINT)
-    sheet.paste(figure, (0, band))
+    sheet = Image.new("RGBA", (figure.width, band + figure.height), style.FAINT)
     pen = ImageDraw.Draw(sheet)
     for number, line in enumerate(lines):
         pen.text((size, 0.6 * size + number * pitch), line, style.INK, font)
-    if figure.mode == "P":  # It was small enough for a palette, so this is too.
-        sheet = sheet.quantize(method=Image.Quantize.MAXCOVERAGE)
-    file = BytesIO()
-    sheet.save(file, "png")
-    return file.getvalue()
+    sheet.putalpha(theming.PAPER_ALPHA)
+    sheet.paste(figure.convert("RGBA"), (0, band))
+    # If the figure was plain enough for a palette, so is this.
+    return style.encoded(theming.with_palette(sheet) if figure.mode == "P" else sheet)
 
 
 def paragraph(text: str, *, alarming: bool = False) -> str:
