@@ -54,7 +54,7 @@ def of_findings(findings: Iterable[object]) -> Marked:
 def publish(marked: Marked) -> None:
     """An output that shows nothing, since errors and printed text have no metadata of their own."""
     if marked:
-        publish_display_data({}, {KEY: _stored(marked)})
+        publish_display_data({"text/html": ""}, {KEY: _stored(marked)})
 
 
 def mark_findings(shell: InteractiveShell) -> BaseFormatter:

@@ -40,8 +40,8 @@ def test_it_opens_with_its_title_and_goals(path, cells):
 
 
 def test_an_explorer_leaves_a_picture(cells):
-    explorers = [cell for cell in code(cells) if "clkit.explore(" in cell.source]
-    assert any("image/png" in out.get("data", {}) for cell in explorers for out in cell.outputs)
+    for cell in code(cells):
+        assert "clkit.explore(" not in cell.source or "image/png" in str(cell.outputs)
 
 
 def test_it_was_saved_after_one_run_from_the_top(cells):

@@ -81,7 +81,7 @@ def test_run_all_goes_on_whatever_the_answers_are():
     notebook = v4.new_notebook(cells=[v4.new_code_cell(source) for source in sources])
     NotebookClient(notebook, timeout=300).execute()
     said = [
-        "".join(output.get("text") or output.data["text/plain"] for output in cell.outputs)
+        "".join(output.get("text") or output.data.get("text/plain", "") for output in cell.outputs)
         for cell in notebook.cells
     ]
     waiting = repr(exercises.check("add_vectors", ""))
