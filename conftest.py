@@ -1,10 +1,11 @@
-import os
-
-# A lesson's text must not depend on whether its downloads are cached.
-os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+import pytest
 
 
-def pytest_collectstart(collector):
-    # Lessons are stored without live explorers, and nbval knows only of their widgets.
-    if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("application/vnd.clkit.explorer+json",)
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    """A lesson's kernel starts here. It shows what the stored lesson does: stills, and no bars."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.suffix == ".ipynb":
+            patch.setenv("CLKIT_STATIC", "1")
+            patch.setenv("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        return (yield)

@@ -5,6 +5,7 @@
 frontend/extension/marks.ts shows them in whichever cell holds that source.
 """
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -53,7 +54,7 @@ def of_findings(findings: Iterable[object]) -> Marked:
 
 def publish(marked: Marked) -> None:
     """An output that shows nothing, since errors and printed text have no metadata of their own."""
-    if marked:
+    if marked and not os.environ.get("CLKIT_STATIC"):
         publish_display_data({"text/html": ""}, {KEY: _stored(marked)})
 
 
