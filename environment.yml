@@ -1,17 +1,11 @@
-# For conda, Binder and JupyterHub. In a checkout: conda env create -f environment.yml
+# For conda, Binder and JupyterHub, on any system. In a checkout: conda env create -f environment.yml
+# pyopencl comes from pip, since that build sees the system's own drivers.
 name: clkit
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
-  - pyopencl>=2025.1
-  - pocl-cpu  # On Windows, put intel-opencl-rt here.
-  - numpy>=2.0
-  - sympy>=1.13
-  - matplotlib-base>=3.9
-  - ipywidgets>=8.1
-  - jupyterlab>=4.2
+  - python>=3.11,<3.15
   - pip
   - pip:
       - .[peers,resnet]

@@ -1,13 +1,16 @@
 """The wheel, built from the sdist and installed in a clean environment outside the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
+from exercises.handing_in import read_csv
 from lab_server import listed_files, running_lab
 
 pytestmark = pytest.mark.slow
@@ -68,3 +71,60 @@ def test_lab_opens_a_copy_of_the_course_and_keeps_work(clkit, tmp_path):
         assert server["root_dir"] == str(course)
         assert lessons <= listed_files(server, server["token"])
     assert work.read_text() == "my work"
+
+
+def test_an_instructors_whole_job(clkit, tmp_path):
+    def do(line):
+        return run(clkit, *line.split(), cwd=tmp_path)
+
+    # The built-in tiled product, set as their own, is long enough for copies to mean something.
+    do("pack new week1 square")
+    do("pack new week1 product")
+    pack, handout = tmp_path / "week1", tmp_path / "handout"
+    shutil.rmtree(pack / "product")
+    for source in (model := CHECKOUT / "kernels/exercises/tiled_matmul").glob("*.*"):
+        (target := pack / "product" / source.relative_to(model)).parent.mkdir(exist_ok=True)
+        target.write_text(source.read_text("utf-8").replace("tiled_matmul", "product"), "utf-8")
+    shutil.copy(model.parent / "common.py", pack)
+    assert "Every check passed." in do("pack check week1")
+
+    do("course handout --pack week1")
+    square, product = ((pack / name / "solution.cl").read_text() for name in ("square", "product"))
+    given = "".join(path.read_text("utf-8") for path in handout.rglob("*") if path.is_file())
+    secrets = ["value * value", "a_tile[y][k] * b_tile[k][x]", "257", "// reason"]
+    assert secrets[0] in square and secrets[1] in product
+    assert [secret for secret in secrets if secret in given] == []
+
+    def hand_in(name, **answers):
+        notebook = nbformat.read(handout / "week1.ipynb", 4)
+        for cell in notebook.cells:
+            if cell.source.startswith("%%exercise") and cell.source.split()[1] in answers:
+                exercise = cell.source.split()[1]
+                cell.source = f"# mine\n%%exercise {exercise}\n{answers[exercise]}"
+        nbformat.write(notebook, tmp_path / "in" / f"{name}_week1.ipynb")
+
+    (tmp_path / "in").mkdir()
+    own = product.replace("k++", "k += 1")
+    hand_in("rightrita_1_501", square=square, product=own)
+    hand_in("copycarl_2_502", square=square, product=own.replace("a_tile", "left"))
+    hand_in("wrongwu_3_503", square=square.replace("i >= n", "i >= n || i > 200"))
+    hand_in("slowsam_LATE_4_504", square=square.replace("value * value", "x[i] * x[i]"))
+    hand_in("endlessed_5_505", square=square, product=own.replace("k += 1", "k *= 1"))
+    hand_in("hugehal_6_506", square=square, product=own + "\n;" * 10**6)
+    hand_in("stranger_99_509", square=square)
+    (tmp_path / "in/mangledmo_7_507_week1.ipynb").write_text('{"cells": [{"cell_ty')
+    names = ["Right, Rita", "Copy, Carl", "Wrong, Wu", "Slow, Sam", "Endless, Ed", "=<b>Huge, Hal"]
+    names += ["Mangled, Mo", "Absent, Abe"]
+    rows = [f'"{name}",{number},s{number},A' for number, name in enumerate(names, 1)]
+    (tmp_path / "class.csv").write_text("\n".join(["Student,ID,SIS Login ID,Section", *rows]))
+
+    said = do("grade in --pack week1 --seed 48151 --roster class.csv --feedback back")
+    assert "Absent, Abe: Nothing was handed in" in said and "Matches nobody" in said
+    assert "Copy, Carl: 20 of 20 points. Flag: product equals the answer of Right, Rita." in said
+    gradebook = read_csv(tmp_path / "grades-gradebook.csv")
+    assert [row["week1"] for row in gradebook] == ["20", "20", "20", "0", "5", "10", "10", "0", ""]
+    assert gradebook[6]["Student"] == "'=<b>Huge, Hal"
+    pages = {path.stem: path.read_text("utf-8") for path in (tmp_path / "back").iterdir()}
+    assert "does not try the case" in pages["Wrong_Wu"] and "<img " in pages["Slow_Sam"]
+    assert "never ends" in pages["Endless_Ed"] and "not valid JSON" in pages["Mangled_Mo"]
+    assert "Rita" not in pages["Copy_Carl"] and "<b>Huge" not in pages["b_Huge_Hal"]

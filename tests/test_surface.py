@@ -129,7 +129,9 @@ MEMBERS = {
         AT BT G arrays correlate latex m multiplications opencl operations plot points prove r
         scales steps tile
     """,
-    "course.exercises.Verdict": "buffer element exercise finding message passed plot reason trace",
+    "course.exercises.Verdict": """
+        buffer element exercise finding message passed plot points reason trace
+    """,
     "course.cases.Case": "arguments group items",
     "course.cases.Coalesced": "excess rule",
     "course.cases.ConflictFree": "excess rule",

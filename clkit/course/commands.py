@@ -28,7 +28,9 @@ def add_commands(subparsers: Any) -> None:
         description="Write the lessons into a folder. A notebook that is there is left alone.",
     )
     course.add_argument("folder", type=Path, metavar="DIR", help="made if it does not exist")
-    course.add_argument("--solutions", action="store_true", help="with the exercises solved")
+    edition = course.add_mutually_exclusive_group()  # nbgrader would release the solutions.
+    edition.add_argument("--solutions", action="store_true", help="with the exercises solved")
+    edition.add_argument("--nbgrader", action="store_true", help="for nbgrader's source folder")
     course.add_argument("--pack", **_PACK, help="a pack's folder, or builtin; may be repeated")
     course.set_defaults(run=_course)
 
@@ -74,9 +76,9 @@ def _add_grade(grade: argparse.ArgumentParser) -> None:
 
 
 def _progress(arguments: argparse.Namespace) -> int:
-    from clkit.course.progress import describe_device, packs_in, read_progress
+    from clkit.course.progress import describe_device, holds_a_course, read_progress
 
-    folder = arguments.folder or (Path.cwd() if packs_in(Path.cwd()) else own_copy())
+    folder = arguments.folder or (Path.cwd() if holds_a_course(Path.cwd()) else own_copy())
     for line in read_progress(folder.expanduser().absolute()).lines(describe_device()):
         _say(line)
     return 0
@@ -115,7 +117,8 @@ def _course(arguments: argparse.Namespace) -> int:
     from clkit.errors import ArgumentError
 
     packs = [read_pack(folder) for folder in arguments.pack]
-    written, kept = write_edition(arguments.folder, packs, solutions=arguments.solutions)
+    kind = {"solutions": arguments.solutions, "nbgrader": arguments.nbgrader}
+    written, kept = write_edition(arguments.folder, packs, **kind)
     edition = "instructor's" if arguments.solutions else "student"
     _say(f"Wrote {_notebooks(len(written))} of the {edition} edition into {arguments.folder}.")
     if kept:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from nbformat import NotebookNode, v4
 
 from clkit._folders import replacing
 from clkit.course.exercises import notebooks
-from clkit.course.exercises.exercise import bare_code
+from clkit.course.exercises.exercise import Exercise, bare_code
 from clkit.course.exercises.packs import HANDED_OUT, MANIFEST, Pack, builtin, catalogue, is_builtin
 from clkit.errors import ArgumentError
 
@@ -37,6 +37,7 @@ def write_edition(
     packs: Sequence[Pack] = (),
     *,
     solutions: bool = False,
+    nbgrader: bool = False,
     keep_answers: bool = False,
 ) -> Edition:
     """Write the lessons, without outputs, straight into `folder`. No notebook is ever replaced.
@@ -51,6 +52,8 @@ def write_edition(
         for name, notebook in pack_lessons(pack, solutions, keep_answers).items():
             if name in texts:
                 raise ArgumentError(f"Two of the packs have a lesson called {name}. Rename one.")
+            if nbgrader:
+                _add_nbgraders_tests(notebook, catalogue([builtin(), pack]))
             texts[name] = nbformat.writes(notebook) + "\n"
     # All is worked out first, so that a fault in a pack leaves no half of a handout.
     copies = {pack.name: _student_files(pack) for pack in packs if pack is not builtin()}
@@ -115,6 +118,19 @@ def leaks(pack: Pack, text: str) -> list[str]:
 
 def notebook_text(notebook: NotebookNode) -> str:
     return "\n".join(cell.source for cell in notebook.cells)
+
+
+def _add_nbgraders_tests(notebook: NotebookNode, exercises: Mapping[str, Exercise]) -> None:
+    """Each check becomes a locked test, whose last value nbgrader takes for its points.
+
+    An answer is no "solution" cell, since nbgrader would put Python in place of its stub.
+    """
+    for cell in notebook.cells:
+        if (name := _exercise(cell)) and notebooks.TAGS[-1] in cell.metadata.tags:
+            check = f'verdict = exercises.check("{name}")\ndisplay(verdict)\nverdict.points'
+            cell.source = f"{notebooks.IMPORT}\n\n{check}"
+            test = {"grade": True, "grade_id": name, "points": exercises[name].points}
+            cell.metadata.nbgrader = test | {"locked": True, "solution": False, "schema_version": 3}
 
 
 def _exercise(cell: NotebookNode) -> str | None:

@@ -11,7 +11,7 @@ from clkit._display import text_table
 from clkit.course.editions import pack_lessons
 from clkit.course.exercises.checker import Grading
 from clkit.course.exercises.exercise import Exercise
-from clkit.course.exercises.packs import Pack, builtin, catalogue, handed_out
+from clkit.course.exercises.packs import HANDED_OUT, MANIFEST, Pack, builtin, catalogue, handed_out
 from clkit.course.grading.answers import Cell, read_cells
 from clkit.course.grading.examiner import examine
 from clkit.course.grading.grades import Grade, Student, read_grade, settle
@@ -117,8 +117,12 @@ def describe_device() -> str:
 
 def packs_in(folder: Path) -> list[Pack]:
     """Those handed out with the folder's notebooks, and the built-in one if it has its lessons."""
-    has_lessons = any((folder / lesson.name).exists() for lesson in builtin().lessons)
-    return [builtin()] * has_lessons + handed_out(folder)
+    return [builtin()] * _has_builtin_lessons(folder) + handed_out(folder)
+
+
+def holds_a_course(folder: Path) -> bool:
+    """This runs none of a pack's code."""
+    return _has_builtin_lessons(folder) or any(folder.glob(f"{HANDED_OUT}/*/{MANIFEST}"))
 
 
 def read_progress(folder: Path) -> Progress:
@@ -138,6 +142,10 @@ def read_progress(folder: Path) -> Progress:
             verdicts = {name: student.mark(name).result.reason for name in names}
             lessons.append(_with_its_file(Lesson(file, title, track, verdicts), folder / file))
     return Progress(folder, packs[0].title, packs[0].about, lessons)
+
+
+def _has_builtin_lessons(folder: Path) -> bool:
+    return any((folder / lesson.name).exists() for lesson in builtin().lessons)
 
 
 def _grades(folder: Path, packs: list[Pack], exercises: Mapping[str, Exercise]) -> list[Grade]:

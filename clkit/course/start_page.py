@@ -20,7 +20,7 @@ from jupyter_server.utils import url_path_join
 from tornado.web import authenticated
 
 from clkit._folders import python_path
-from clkit.course.progress import Lesson, Progress, packs_in, read_progress
+from clkit.course.progress import Lesson, Progress, holds_a_course, read_progress
 from clkit.errors import Error
 
 _SIGNS = {"done": "✓", "started": "◐", "not started": "○"}
@@ -80,9 +80,9 @@ class _Handler(APIHandler):
 def _start(course: Path) -> dict[str, str]:
     with _reading:  # A second request then finds its answers already checked.
         try:
-            return {"html": page(read_progress(course))}
+            return {"text": page(read_progress(course))}
         except Error as error:
-            return {"html": f"<p>{escape(str(error))}</p>"}
+            return {"text": f"<p>{escape(str(error))}</p>"}
 
 
 def _device() -> dict[str, str]:
@@ -103,12 +103,8 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 def _load_jupyter_server_extension(server: Any) -> None:
     settings = server.web_app.settings
-    root = Path(server.root_dir)
-    course = root / settings.get("clkit_folder", "")
-    if packs_in(course):
+    if holds_a_course(course := Path(server.root_dir)):
         settings["clkit_course"] = course
-        settings.setdefault("page_config_data", {})["clkitCourse"] = (
-            f"/{course.relative_to(root).as_posix()}"
-        )
+        settings.setdefault("page_config_data", {})["clkitCourse"] = True
         route = url_path_join(settings["base_url"], "clkit", "(start|device)")
         server.web_app.add_handlers(".*$", [(route, _Handler)])

@@ -1,5 +1,7 @@
 """A whole class: rosters, download names, points, copies, feedback and gradebooks."""
 
+import csv
+import io
 import json
 from pathlib import Path
 
@@ -68,7 +70,7 @@ def passing(file, name="add_row", code="code"):
             "Class list,,,\n\n" + PLAIN.replace(",", " , ") + ",,,\n",
             "utf-8",
         ),
-        (PLAIN.replace("5001", "5001.0") + PLAIN[:77], "utf-8"),
+        (PLAIN.replace("5001", "5001.0") + PLAIN[:77] + "Total,,,\n```\n", "utf-8"),
     ],
 )
 def test_a_roster_reads_the_same_however_it_was_saved(roster, text, encoding):
@@ -120,6 +122,24 @@ def test_a_roster_that_is_ambiguous_is_refused(roster, text, says):
 def test_a_download_goes_to_its_student_or_to_nobody(roster, text, file, row):
     (student,) = (one for one in gather([passing(file)], roster(text)) if one.grades)
     assert student.row == row and bool(student.notes) == (row is None)
+
+
+def test_only_a_summary_is_taken_for_one(roster):
+    people = roster("Name,ID\nSum,1\n?,2\nTest Student,3\nZoe\u0308,4\nMean,\nTotal,9\n").people
+    assert [person.name for person in people] == ["Sum", "?", "Test Student", "Zoë"]
+
+
+@pytest.mark.parametrize("text", [CANVAS, WORKSHEET.lstrip("\ufeff")])
+def test_the_order_of_a_rosters_columns_does_not_change_the_marks(roster, text):
+    def gradebook(rows):
+        csv.writer(file := io.StringIO()).writerows(rows)
+        people = roster(file.getvalue())
+        students = gather([passing("Ada Lovelace.ipynb")], people)
+        table = tables.gradebook_table(students, EXERCISES, people, "Week 1")
+        return list(csv.DictReader(io.StringIO(table)))
+
+    rows = list(csv.reader(io.StringIO(text)))
+    assert gradebook(row[::-1] for row in rows) == gradebook(rows)
 
 
 def test_two_accounts_of_one_name_are_not_merged(roster):

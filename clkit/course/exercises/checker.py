@@ -46,7 +46,8 @@ class SignatureError(Error):
 def judge(exercise: Exercise, answer: str, grading: Grading | None = None) -> Verdict:
     try:
         with blaming(exercise.folder.parent):
-            return _judge(exercise, *build(exercise, answer), grading)
+            verdict = _judge(exercise, *build(exercise, answer), grading)
+        return replace(verdict, points=exercise.mark(verdict.reason))
     except BuildError as error:
         return Verdict(exercise.name, "build-error", f"not yet. {error}")
     except SignatureError as error:

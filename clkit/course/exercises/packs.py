@@ -111,13 +111,14 @@ def blaming(folder: Path) -> Iterator[None]:
     try:
         yield
     except SyntaxError as error:
-        raise ArgumentError(f"{error.filename}, line {error.lineno}: {error.msg}.") from None
+        where = f"{error.filename}, line {error.lineno}" if error.filename else f"In {folder}"
+        raise ArgumentError(f"{where}: {error.msg}.") from None
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         theirs = [frame for frame in frames if Path(frame.filename).is_relative_to(folder)]
         if not theirs and isinstance(error, Error):
             raise
-        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else folder
+        where = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else "It stopped with"
         raise ArgumentError(f"{where}: {type(error).__name__}: {error}") from error
 
 
@@ -133,8 +134,9 @@ def _read(folder: Path) -> Pack:
         raise ArgumentError(f"{path} is not valid TOML: {error}.") from None
     if (found := (manifest.get("format"), manifest.get("version"))) != (FORMAT, VERSION):
         raise ArgumentError(
-            f"{path} has format {found[0]!r}, version {found[1]!r}, and this clkit reads "
-            f"{FORMAT!r}, version {VERSION}. If it is newer, upgrade clkit."
+            f"{path} has format {found[0]!r}, version {found[1]!r}. This clkit reads only a pack "
+            f'that starts with format = "{FORMAT}" and version = {VERSION}. If it is newer, '
+            "upgrade clkit."
         )
     _require(manifest, _PACK_KEYS, str(path))
     with blaming(folder):

@@ -46,6 +46,7 @@ _TEXT_STYLE = "white-space:pre-wrap;word-break:normal;margin:6px 0 0;background:
 class Verdict:
     """True if the answer passed. `reason` is one word for what happened; `message` explains it.
 
+    `points` is what it earns.
     Where a case failed, `trace` is its trace. `buffer` and `element`, in logical coordinates, are
     where it went wrong, and `finding` is the tracer's. Each is None where there is none.
     """
@@ -55,6 +56,7 @@ class Verdict:
     message: str
     _draw: Picture | None = field(default=None, compare=False)
     _: KW_ONLY
+    points: float = field(default=0, compare=False)
     trace: Trace | None = field(default=None, compare=False)
     buffer: str | None = field(default=None, compare=False)
     element: tuple[int, ...] | None = field(default=None, compare=False)
@@ -88,8 +90,14 @@ class Verdict:
         return verdict_html(self.exercise, self.reason, self.message, below) + self._picture_html()
 
     def _picture_html(self) -> str:
-        """The failing case, as a notebook shows it under the words."""
-        return self._image_html()
+        """The viewer, opened where it went wrong. Only the image has the expected values."""
+        if self.trace is None:
+            return self._image_html()
+        if self.finding:
+            return self.trace.view()._repr_html_()
+        if self.element is None:  # A budget's own picture shows the waste better.
+            return self._image_html()
+        return self._image_html() + self.trace.view(self.element, buffer=self.buffer)._repr_html_()
 
     def _image_html(self) -> str:
         """The failing case as a plain image, which needs no script."""

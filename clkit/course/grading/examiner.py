@@ -25,6 +25,7 @@ Answer = tuple[str, str]  # an exercise's name, and OpenCL C
 
 OUT_OF_TIME = "out-of-time"
 MOST_MEMORY = 4 * 2**30  # for each process, on Linux
+_ANSWERS_A_PROCESS = 250  # so that what earlier answers left in memory cannot fail a later one
 _START = "from clkit.course.grading.examiner import serve; serve()"
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -75,7 +76,7 @@ class _Examiner:
     def __init__(self, *setting: object) -> None:
         self._setting = setting
         self._process: subprocess.Popen[bytes] | None = None
-        self._is_dismissed = False
+        self._is_dismissed, self._answered = False, 0
         self._asking = threading.Lock()
         # The compiler seeks headers in the working folder, so that is an empty one.
         self._folder = TemporaryDirectory(ignore_cleanup_errors=True)
@@ -94,7 +95,8 @@ class _Examiner:
             finally:
                 timer.cancel()
                 timer.join()
-            if result is None or is_late.is_set():
+            self._answered += 1
+            if result is None or is_late.is_set() or self._answered % _ANSWERS_A_PROCESS == 0:
                 self._stop()
             if result is None and is_late.is_set():
                 return Result(OUT_OF_TIME, f"not checked. It was stopped after {seconds:g} s.")

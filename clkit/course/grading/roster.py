@@ -13,6 +13,8 @@ import charset_normalizer
 from clkit.errors import ArgumentError
 
 MAX_BYTES = 20 * 2**20
+_SUMMARIES = ("total", "totals", "sum", "count", "average", "mean")  # below a spreadsheet's rows
+_TEST_STUDENT = ("studenttest", "teststudent")  # Canvas adds one for the teacher to try.
 _END = "end of the roster"  # A quotation mark that is left open swallows this line too.
 # Headings, without their spaces and capitals, by what the column holds.
 _HEADINGS = {
@@ -76,9 +78,11 @@ def read_roster(path: Path) -> Roster:
                 f"{where} has more cells than the header. Put quotes around any that holds a comma."
             )
         cells = (row + [""] * len(header))[: len(header)]
-        if "pointspossible" in map(fold, cells[:2]):
+        if "pointspossible" in map(fold, cells):
             points_possible = cells
         elif cells != header and (person := _person(header, cells, system, where)):
+            if fold(person.name) in _SUMMARIES and (not person.ids or line == rows[-1][0]):
+                continue
             if (key := (person.name, *person.ids)) in people and person.ids:
                 continue  # One student in two sections
             for place, cell in enumerate(cells):
@@ -116,9 +120,9 @@ def _person(header: list[str], cells: list[str], system: str, where: str) -> Per
     ids = held["id"] + held["email"]
     parts = held["first"][:1] + held["last"][:1]
     name = " ".join(parts if len(parts) == 2 else held["name"][:1] + parts or ids[:1])
-    if system == "canvas" and (not number or fold(name) in ("studenttest", "teststudent")):
-        return None  # Canvas adds a row about posting, and a student for the teacher to try.
-    return Person(" ".join(name.split()), ids, number, cells) if name else None
+    if not fold("".join([name, *ids])) or (system == "canvas" and fold(name) in _TEST_STUDENT):
+        return None
+    return Person(unicodedata.normalize("NFC", " ".join(name.split())), ids, number, cells)
 
 
 def _table(path: Path) -> list[tuple[int, list[str]]]:

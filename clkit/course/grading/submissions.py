@@ -93,4 +93,6 @@ def _is_notebook(path: Path) -> bool:
 def _is_litter(path: Path) -> bool:
     if path.name.startswith(".") or path.name in ("__MACOSX", "__pycache__"):
         return True
-    return path.name == "packs" and any(path.glob(f"*/{MANIFEST}"))  # It came with the handout.
+    if path.name == "files" and path.is_dir():  # This and `packs` came with the handout.
+        return not any(map(_is_notebook, path.rglob("*")))
+    return path.name == "packs" and any(path.glob(f"*/{MANIFEST}"))

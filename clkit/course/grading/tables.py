@@ -12,6 +12,9 @@ from clkit.course.grading.grades import Grade, Student
 from clkit.course.grading.roster import Roster, fold
 
 Row = Sequence[str | float]
+# Canvas's importer looks for these in this order.
+_CANVAS = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
+_CANVAS += ["Integration ID", "Root Account", "Section"]
 _MOODLE = ("Grade", "Maximum Grade", "Last modified (grade)")  # with Identifier, all that it needs
 
 
@@ -49,22 +52,25 @@ def gradebook_table(
     """
     most, kept, own = out_of(exercises), roster.identifying, None
     if roster.system == "canvas":
-        kept = list(range(max(*kept, roster.column("Section") or 0) + 1))
+        kept = [place for place in map(roster.column, _CANVAS) if place is not None]
         bare = [fold(re.sub(r"\(\d+\)$", "", heading)) for heading in roster.header]
         own = bare.index(fold(title)) if fold(title) in bare else None
     elif roster.system == "moodle":
         kept += [place for place in map(roster.column, _MOODLE[1:]) if place is not None]
         own = roster.column("Grade")
-    possible = _number(roster.points_possible[own]) if own and roster.points_possible else None
+    possible = None
+    if own is not None:
+        title = roster.header[own]
+        possible = _number(roster.points_possible[own]) if roster.points_possible else None
 
-    header = [*(roster.header[place] for place in kept), roster.header[own] if own else title]
+    header = [*(roster.header[place] for place in kept), title]
     rows: list[Row] = []
     if roster.system == "canvas":
         rows.append(["Points Possible", *[""] * (len(kept) - 1), possible or most])
     for student in students:
         if student.row is not None:
             cells = roster.people[student.row].cells
-            if roster.system == "moodle" and (place := roster.column("Maximum Grade")):
+            if roster.system == "moodle" and (place := roster.column("Maximum Grade")) is not None:
                 possible = _number(cells[place])
             total = student.total(exercises) * (possible / most if possible and most else 1)
             rows.append([*(cells[place] for place in kept), total if student.grades else ""])

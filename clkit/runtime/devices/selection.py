@@ -4,7 +4,6 @@ A listed device can still abort the process at its first launch, so each is prov
 """
 
 import os
-import platform
 import secrets
 import shutil
 import sys
@@ -130,8 +129,9 @@ def install_advice() -> str:
         for manager, command in managers.items():
             if shutil.which(manager):
                 return f"To get a CPU device, run: sudo {command}"
-    package = "intel-opencl-rt" if platform.system() == "Windows" else "pocl"
-    return f"To get a CPU device, run: conda install -c conda-forge {package}"
+    if sys.platform == "win32":
+        return "To get a device, install your GPU's driver, or Intel's CPU Runtime for OpenCL."
+    return "To get a CPU device, run: conda install -c conda-forge pocl"
 
 
 def _default() -> Device:
