@@ -7,7 +7,10 @@ const borrowed = [
   "@codemirror/state",
   "@codemirror/view",
   "@jupyterlab/cells",
+  "@jupyterlab/coreutils",
+  "@jupyterlab/notebook",
   "@jupyterlab/rendermime",
+  "@jupyterlab/services",
   "@lumino/widgets",
 ];
 

@@ -3,10 +3,12 @@ import { CodeCell } from "@jupyterlab/cells";
 import type { CodeMirrorEditor } from "@jupyterlab/codemirror";
 import type { Notebook, NotebookPanel } from "@jupyterlab/notebook";
 import { IRenderMimeRegistry } from "@jupyterlab/rendermime";
+import { followAnswers } from "./answers";
 import { explorerFactory } from "./explorer";
 import { themeFigures } from "./figures";
 import { followMagic } from "./language";
 import { markedBy, setMarked, showMarks } from "./marks";
+import { addStartPage } from "./start";
 import rules from "./style.css";
 
 export const plugin: JupyterFrontEndPlugin<void> = {
@@ -17,8 +19,11 @@ export const plugin: JupyterFrontEndPlugin<void> = {
   activate(app, registry: IRenderMimeRegistry) {
     document.head.appendChild(document.createElement("style")).textContent = rules;
     themeFigures(registry);
+    addStartPage(app);
     app.docRegistry.addWidgetExtension("Notebook", {
-      createNew({ content }: NotebookPanel) {
+      createNew(panel: NotebookPanel) {
+        const { content } = panel;
+        followAnswers(panel);
         content.rendermime.addFactory(explorerFactory(content.rendermime));
         watchCells(content);
       },
