@@ -17,6 +17,8 @@ from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
 FEWEST_COUNTED_CHANNELS = 16
+# A case's dtype may also be "tf32": float32 tensors, with TF32 allowed on both sides.
+_SUFFIXES = {"float32": "", "float16": " float16", "tf32": " TF32"}
 
 
 class Job(NamedTuple):
@@ -29,6 +31,7 @@ class Job(NamedTuple):
     want: np.ndarray
     peers: Sequence[Peer] = ()
     sample: list[int] | None = None
+    is_tf32: bool = False
 
 
 class Case(NamedTuple):
@@ -60,19 +63,24 @@ def convolution(
     stride: int = 1,
     *,
     dtype: str = "float32",
+    depthwise: bool = False,
 ) -> Case:
     operation: Any = ops.conv1x1 if window == 1 else ops.conv2d
+    groups = channels if depthwise else 1
+    settings: Any = {"stride": stride, "precision": _precision(dtype)}
+    settings |= {"padding": window // 2, "groups": groups} if window > 1 else {}
 
     # There is no bias, since PyTorch would add it to cuDNN's result in a pass of its own.
     def prepare(device: Device, variant: str = "tuned") -> Job:
-        x, w = _random(dtype, (batch, channels, side, side), (filters, channels, window, window))
-        settings: Any = {"stride": stride} | ({"padding": window // 2} if window > 1 else {})
+        shapes = (batch, channels, side, side), (filters, channels // groups, window, window)
+        x, w = _random(dtype, *shapes)
         plan = operation.plan(x, w, **settings, variant=variant, device=device)
         sample = _sample(plan, batch, 2)
         want = operation.reference(x[sample or slice(None)], w, **settings)
-        return Job(plan, want, layers.convolution(device, x, w, stride, window // 2), sample)
+        peers = layers.convolution(device, x, w, stride, window // 2, groups)
+        return _job(dtype, plan, want, peers, sample)
 
-    kind = f"{window}×{window}" + (" float16" if dtype == "float16" else "")
+    kind = "depthwise " * depthwise + f"{window}×{window}" + _SUFFIXES[dtype]
     name = f"{kind} {channels}→{filters} at {side}{f'/{stride}' * (stride > 1)}, batch {batch}"
     return Case(name, kind, prepare, channels >= FEWEST_COUNTED_CHANNELS, operation.variants)
 
@@ -80,23 +88,26 @@ def convolution(
 def matmul(rows: int, columns: int, depth: int, dtype: str = "float32") -> Case:
     def prepare(device: Device, variant: str = "tuned") -> Job:
         a, b = _random(dtype, (rows, depth), (depth, columns))
-        plan = ops.matmul.plan(a, b, variant=variant, device=device)
+        plan = ops.matmul.plan(a, b, precision=_precision(dtype), variant=variant, device=device)
         sample = _sample(plan, rows, 200)
         want = ops.matmul.reference(a[sample or slice(None)], b)
-        return Job(plan, want, layers.matmul(device, a, b), sample)
+        return _job(dtype, plan, want, layers.matmul(device, a, b), sample)
 
-    kind = "GEMM" + (" float16" if dtype == "float16" else "")
-    return Case(f"{kind} {rows}×{columns}×{depth}", kind, prepare, variants=ops.matmul.variants)
+    name = f"GEMM{_SUFFIXES[dtype]} {rows}×{columns}×{depth}"
+    return Case(name, _product_kind("GEMM", rows, dtype), prepare, variants=ops.matmul.variants)
 
 
-def linear(batch: int, inputs: int, neurons: int) -> Case:
+def linear(batch: int, inputs: int, neurons: int, dtype: str = "float32") -> Case:
     def prepare(device: Device, variant: str = "tuned") -> Job:
-        arrays = _random("float32", (batch, inputs), (neurons, inputs), (neurons,))
-        plan = ops.linear.plan(*arrays, variant=variant, device=device)
-        return Job(plan, ops.linear.reference(*arrays), layers.linear(device, *arrays))
+        x, *weights = _random(dtype, (batch, inputs), (neurons, inputs), (neurons,))
+        how: Any = {"precision": _precision(dtype), "variant": variant, "device": device}
+        plan = ops.linear.plan(x, *weights, **how)
+        sample = _sample(plan, batch, 200)
+        want = ops.linear.reference(x[sample or slice(None)], *weights)
+        return _job(dtype, plan, want, layers.linear(device, x, *weights), sample)
 
-    name = f"linear {inputs}→{neurons}, batch {batch}"
-    return Case(name, "linear", prepare, variants=ops.linear.variants)
+    name = f"linear{_SUFFIXES[dtype]} {inputs}→{neurons}, batch {batch}"
+    return Case(name, _product_kind("linear", batch, dtype), prepare, variants=ops.linear.variants)
 
 
 def pooling(operation: Any, shape: tuple[int, ...], window: int, stride: int) -> Case:
@@ -152,11 +163,30 @@ def resnet18(batch: int) -> Case:
     return Case(f"ResNet-18, batch {batch}", "network", prepare)
 
 
+def _precision(dtype: str) -> str:
+    return "tf32" if dtype == "tf32" else "float32"
+
+
+def _product_kind(usual: str, rows: int, dtype: str) -> str:
+    is_thin = dtype == "float16" and rows <= 8
+    return ("matrix-vector" if is_thin else usual) + _SUFFIXES[dtype]
+
+
+def _job(
+    dtype: str, plan: Plan, want: np.ndarray, peers: Sequence[Peer], sample: list[int] | None
+) -> Job:
+    """In TF32, the peers that are usually shown beside the others are the ones to beat."""
+    if dtype == "tf32":
+        peers = [peer._replace(beside=False) for peer in peers if peer.beside] or peers
+    return Job(plan, want, peers, sample, is_tf32=dtype == "tf32")
+
+
 def _random(dtype: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     if dtype == "int8":
         return [np.frombuffer(rng.bytes(math.prod(s)), np.int8).reshape(s) for s in shapes]
-    return [rng.standard_normal(shape, np.float32).astype(dtype, copy=False) for shape in shapes]
+    stored = "float32" if dtype == "tf32" else dtype
+    return [rng.standard_normal(shape, np.float32).astype(stored, copy=False) for shape in shapes]
 
 
 def _sample(plan: Plan, length: int, count: int) -> list[int] | None:

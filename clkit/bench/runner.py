@@ -34,7 +34,7 @@ ROUNDS = 3
 _TURN_SECONDS = 0.025
 # How far any one element may be off, as a share of the output's root mean square. This decides
 # what is timed at all; the targets then hold the relative error to much less.
-_LARGEST_MISS = {"float32": 1e-3, "float16": 1e-2}
+_LARGEST_MISS = {"float32": 1e-3, "float16": 1e-2, "tf32": 1e-2}
 _LARGEST_PEER_ERROR = 1e-2
 _METHODS = {
     "cpu": "Host clock around each call on both sides, with warm caches. Before each turn, the "
@@ -79,6 +79,8 @@ def select(
     names = list(names or SUITES) if several else [str(names)]
     names = list(dict.fromkeys(one_of("A suite", name, known) for name in names))
     cases = [(name, case) for name in names for case in known[name](device)]
+    if not cases:
+        raise ArgumentError(f"The cases of {' and '.join(names)} are for a GPU, not {device}.")
     # So that it can be typed: 3x3 64->64.
     text = str(match).replace("->", "→").replace("×", "x")
     if kept := [(name, case) for name, case in cases if text in case.name.replace("×", "x")]:
@@ -181,9 +183,8 @@ def _compare(outcome: Outcome, job: Job, clock: Clock, rounds: int) -> Outcome:
 def _own_error(got: np.ndarray, job: Job) -> float:
     if not np.isfinite(got).all():
         raise Error("Part of the result was never written, or is not finite. It was not timed.")
-    allowed = _LARGEST_MISS.get(got.dtype.name, 0) * np.sqrt(
-        np.mean(np.square(job.want, dtype=float))
-    )
+    share = _LARGEST_MISS.get("tf32" if job.is_tf32 else got.dtype.name, 0)
+    allowed = share * np.sqrt(np.mean(np.square(job.want, dtype=float)))
     report = check(got[job.sample or slice(None)], job.want, rtol=0, atol=float(allowed))
     if not report:
         raise Error(f"The result is wrong, so it was not timed. {report._summary()}")

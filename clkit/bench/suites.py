@@ -30,6 +30,14 @@ _RESNET50 = (
 )
 # The last layers of ResNet-18, MobileNetV2 and ResNet-50, and the last two of VGG-16.
 _HEADS = (512, 1000), (1280, 1000), (2048, 1000), (4096, 4096), (4096, 1000)
+# Channels, the input's side and the stride of each depthwise layer.
+_MOBILENET_V2 = (
+    *((32, 112, 1), (96, 112, 2), (144, 56, 1), (144, 56, 2), (192, 28, 1), (192, 28, 2)),
+    *((384, 14, 1), (576, 14, 1), (576, 14, 2), (960, 7, 1)),
+)
+# Inputs and neurons of the layers in a block of BERT-base, and of Llama 2 7B.
+_BERT = (768, 2304), (768, 768), (768, 3072), (3072, 768)
+_LLAMA = (4096, 4096), (4096, 11008), (11008, 4096)
 
 
 def _convolutions(
@@ -47,7 +55,36 @@ def _heads(device: Device) -> list[Case]:
 
 
 def _gemm(device: Device, dtype: str = "float32") -> list[Case]:
-    return [cases.matmul(side, side, side, dtype) for side in (256, 512, 1024, 2048, 4096)]
+    has_tensor_cores = dtype != "float32" and device.kind != "cpu"
+    sides = 256, 512, 1024, 2048, 4096, *[8192] * has_tensor_cores
+    return [cases.matmul(side, side, side, dtype) for side in sides]
+
+
+def _depthwise(
+    layers: Sequence[tuple[int, ...]], device: Device, dtype: str = "float32"
+) -> list[Case]:
+    return [
+        cases.convolution(batch, 3, channels, channels, side, stride, dtype=dtype, depthwise=True)
+        for batch in batches(device)
+        for channels, side, stride in layers
+    ]
+
+
+def _transformer(device: Device) -> list[Case]:
+    """Reading a prompt."""
+    tokens = 128 if device.kind == "cpu" else 4096
+    return [cases.linear(tokens, *layer, "float16") for layer in (*_BERT, *_LLAMA)]
+
+
+def _decoding(device: Device) -> list[Case]:
+    """Writing a token, for one text or several."""
+    layers = *_BERT[2:], *_LLAMA
+    packed = [cases.linear(rows, *layer, "float16") for rows in (1, 8) for layer in layers]
+    return [*packed, *(cases.matmul(rows, 4096, 4096, "float16") for rows in (1, 4))]
+
+
+def _on_a_gpu(suite: Suite) -> Suite:
+    return lambda device: () if device.kind == "cpu" else suite(device)
 
 
 def _large(device: Device, side: int) -> tuple[int, ...]:
@@ -97,13 +134,19 @@ def quick(device: Device) -> list[Case]:
 SUITES: dict[str, Suite] = {
     "resnet18": partial(_convolutions, 3, _RESNET18),
     "resnet18-half": partial(_convolutions, 3, _RESNET18, dtype="float16"),
+    "resnet18-tf32": _on_a_gpu(partial(_convolutions, 3, _RESNET18, dtype="tf32")),
     "vgg16": partial(_convolutions, 3, _VGG16),
     "inception": partial(_convolutions, 5, _INCEPTION),
     "resnet50": partial(_convolutions, 1, _RESNET50),
     "resnet50-half": partial(_convolutions, 1, _RESNET50, dtype="float16"),
+    "mobilenet": partial(_depthwise, _MOBILENET_V2),
+    "mobilenet-half": partial(_depthwise, _MOBILENET_V2, dtype="float16"),
     "heads": _heads,
     "gemm": _gemm,
     "gemm-half": partial(_gemm, dtype="float16"),
+    "gemm-tf32": _on_a_gpu(partial(_gemm, dtype="tf32")),
+    "transformer-half": _transformer,
+    "decoding-half": _decoding,
     "pooling": _pooling,
     "transposes": _transposes,
     "unseen": _unseen,

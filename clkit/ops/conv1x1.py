@@ -12,10 +12,8 @@ from clkit.ops.conv2d import tuned as tuned_convolution
 from clkit.ops.framework.epilogue import ACTIVATIONS
 from clkit.ops.framework.filtering import Convolution
 from clkit.ops.framework.launching import BLOCKS, buffer, constant, given, launch
-from clkit.ops.framework.operands import FLOATS, precision, zero_padded
+from clkit.ops.framework.operands import FLOATS, float_type, zero_padded
 from clkit.ops.framework.operation import Operation
-from clkit.ops.gpu import half as gpu_half
-from clkit.ops.gpu import hopper as gpu_hopper
 from clkit.ops.matmul import packed_product
 from clkit.ops.transpose_bias import ROWS_PER_ITEM, transpose_bias
 from clkit.ops.transpose_pad import transpose_pad
@@ -30,6 +28,7 @@ class Conv1x1(Convolution):
 
     Sums are made in float32. With accumulate="float16", every product and every partial sum is
     rounded to half precision, in order of channel, as half-precision hardware would round it.
+    precision="tf32" lets tensor cores round float32 operands to 11 bits.
     """
 
     choices: ClassVar = {"activation": ACTIVATIONS, "accumulate": FLOATS}
@@ -44,6 +43,7 @@ class Conv1x1(Convolution):
         activation: str | None = None,
         slope: Any = None,
         accumulate: Any = "float32",
+        precision: str = "float32",
     ) -> None:
         weights = to_host(w)
         if weights.ndim < 2 or weights.shape[2:] not in ((), (1, 1)):
@@ -53,9 +53,11 @@ class Conv1x1(Convolution):
             )
         weights = weights.reshape(*weights.shape[:2], 1, 1)
         w = weights.tolist() if isinstance(w, list | tuple) else weights
-        super().__init__(x, w, bias, stride, activation=activation, slope=slope)
+        super().__init__(
+            x, w, bias, stride, activation=activation, slope=slope, precision=precision
+        )
         self.matrix = self.w[:, :, 0, 0]
-        self.half_sums = precision("accumulate", accumulate) == np.float16
+        self.half_sums = float_type("accumulate", accumulate) == np.float16
         if self.half_sums and self.dtype != np.float16:
             raise ArgumentError(
                 f"accumulate='float16' is for float16 tensors, but x holds {self.dtype}. "
@@ -156,19 +158,14 @@ def packed_gemm(p: Conv1x1, device: Device, rows_per_item: int = 4) -> Plan:
 @conv1x1.variant(
     "matmul/cpu_panels.cl",
     "conv2d/gpu_direct.cl",
-    "conv1x1/gpu_half.cl",
-    "conv1x1/gpu_images.cl",
-    "conv1x1/gpu_rows.cl",
+    "matmul/gpu_pipelined.cl",
     block=BLOCKS,
 )
 def tuned(p: Conv1x1, device: Device, block: str | None = None) -> Plan:
-    """The tuned matrix product, straight on NCHW, and on tensor cores where there are any."""
+    """The tuned matrix product, on tensor cores where there are any."""
     block = one_of("block", block, BLOCKS)
     if p.half_sums:  # The fast kernels sum in float32.
         return staged_rows(p, device)
-    if p.dtype == np.float16 and gpu_half.has_tensor_cores(device):
-        by_rule = block is None and gpu_hopper.is_hopper(device)
-        return (by_rule and gpu_hopper.convolve(p, device)) or gpu_half.convolve(p, device, block)
     return tuned_convolution(p, device, block=block)
 
 

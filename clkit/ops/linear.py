@@ -14,6 +14,7 @@ from clkit.ops.framework.launching import constant, given, launch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of, size_of_sums
+from clkit.ops.gpu import few_rows, pipelined
 from clkit.ops.gpu import products as gpu
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
@@ -24,12 +25,22 @@ EXCHANGES = ("auto", "sub_group", "local")
 
 
 class Linear(Problem):
-    """x (…, inputs) times the transpose of w (neurons, inputs), plus a bias, then activated."""
+    """x (…, inputs) times the transpose of w (neurons, inputs), plus a bias, then activated.
+
+    precision="tf32" lets tensor cores round float32 operands to 11 bits.
+    """
 
     choices: ClassVar = {"activation": ACTIVATIONS}
 
     def __init__(
-        self, x: Any, w: Any, bias: Any = None, *, activation: str | None = None, slope: Any = None
+        self,
+        x: Any,
+        w: Any,
+        bias: Any = None,
+        *,
+        activation: str | None = None,
+        slope: Any = None,
+        precision: str = "float32",
     ) -> None:
         x = tensor("x", x, "* inputs")
         self.w = tensor("w", w, "neurons inputs", [x.dtype.name])
@@ -43,6 +54,7 @@ class Linear(Problem):
         self.epilogue = Epilogue(self.neurons, bias, activation, slope)
         self.operands, self.shape = (self.x, self.w), (self.batch, self.neurons)
         self.result_shape = (*x.shape[:-1], self.neurons)
+        self.set_precision(precision)
         self.flops = 2 * self.batch * self.neurons * self.depth
 
     @staticmethod
@@ -102,11 +114,21 @@ def shuffled(
     return p.plan(device, step, note=f"Lanes share rows through {how}.")
 
 
-@linear.variant("linear/cpu_panels.cl", "matmul/gpu_tiles.cl")
+@linear.variant(
+    "linear/cpu_panels.cl",
+    "matmul/gpu_tiles.cl",
+    "matmul/gpu_pipelined.cl",
+    "matmul/gpu_few_rows.cl",
+    "linear/gpu_tensor_rows.cl",
+)
 def tuned(p: Linear, device: Device) -> Plan:
     """The tuned matrix product, with the weights packed beforehand."""
     x = given("x", p.x)
     if device.kind != "cpu":
+        if p.batch <= few_rows.MOST_ROWS:
+            return p.plan(device, few_rows.linear(device, x, p.w, p.output(), p.epilogue))
+        if pipelined.applies(p, device):
+            return p.plan(device, *pipelined.linear(device, x, p.w, p.output(), p.epilogue))
         weights = constant("w", np.ascontiguousarray(p.w.T))
         return p.plan(device, *gpu.product(device, x, weights, p.output(), p.epilogue, None))
     tile = cpu.register_tile(device, p.batch, p.neurons)

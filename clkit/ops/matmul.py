@@ -13,17 +13,21 @@ from clkit.ops.framework.launching import BLOCKS, Step, given, launch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of_sums
+from clkit.ops.gpu import few_rows, pipelined
 from clkit.ops.gpu import products as gpu
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Plan
 
 
 class Matmul(Problem):
-    """The matrix product of a (rows, depth) and b (depth, columns), summed in float32."""
+    """The matrix product of a (rows, depth) and b (depth, columns), summed in float32.
+
+    precision="tf32" lets tensor cores round float32 operands to 11 bits.
+    """
 
     inputs = ("a", "b")
 
-    def __init__(self, a: Any, b: Any) -> None:
+    def __init__(self, a: Any, b: Any, *, precision: str = "float32") -> None:
         self.a = tensor("a", a, "rows depth")
         self.b = tensor("b", b, "depth columns", [self.a.dtype.name])
         (self.rows, self.depth), self.columns = self.a.shape, self.b.shape[1]
@@ -32,6 +36,7 @@ class Matmul(Problem):
                 f"a has shape {self.a.shape} and b {self.b.shape}: b needs {self.depth} rows."
             )
         self.operands, self.shape = (self.a, self.b), (self.rows, self.columns)
+        self.set_precision(precision)
         self.flops = 2 * self.rows * self.columns * self.depth
 
     @staticmethod
@@ -88,12 +93,22 @@ def vectorised(p: Matmul, device: Device) -> Plan:
     return p.rung(device, "matmul/vectorised.cl", items=items, group=(8, 8))
 
 
-@matmul.variant("matmul/cpu_panels.cl", "matmul/gpu_tiles.cl", block=BLOCKS)
+@matmul.variant(
+    "matmul/cpu_panels.cl",
+    "matmul/gpu_tiles.cl",
+    "matmul/gpu_pipelined.cl",
+    "matmul/gpu_few_rows.cl",
+    block=BLOCKS,
+)
 def tuned(p: Matmul, device: Device, block: str | None = None) -> Plan:
-    """Packed panels in a CPU's cache, or double-buffered tiles on a GPU."""
+    """Packed panels in a CPU's cache, or a pipeline of tiles on a GPU."""
     operands = given("a", p.a), given("b", p.b), p.output()
     block = one_of("block", block, BLOCKS)
     if device.kind != "cpu":
+        if p.rows <= few_rows.MOST_ROWS and block is None:
+            return p.plan(device, few_rows.product(device, *operands, None))
+        if pipelined.applies(p, device):
+            return p.plan(device, *pipelined.product(device, *operands, block))
         return p.plan(device, *gpu.product(device, *operands, None, block))
     steps = cpu.product(device, *operands, Epilogue(p.rows), 1, block, p.scratch_limit)
     # Packing a few very long columns would mostly store padding.

@@ -1,7 +1,7 @@
 // Copy a band of an image into a thread's own memory, padded with zeros, so that the direct
 // convolution can read any window with no test. The images of a batch count as one tall image.
 //
-//   x[((image * channels + channel) * in.y + in_row) * in.x + in_column]
+//   x[((image * groups * channels + channel) * in.y + in_row) * in.x + in_column]
 //     →  band[((channel / PITCH * band_rows + row) * padded.x + column) * PITCH + channel % PITCH]
 //
 // Pixels that a long stride steps over are left out, since they would crowd the cache. So in the
@@ -29,9 +29,9 @@ static inline void close_gaps(global float *row, int columns, int spacing, int s
 
 // Rows first_row up to end_row of the tall image. Until its gaps are closed, a row runs on into
 // the place of those after it, so the band ends with room to spare.
-JOB void copy_band(global const ELEMENT *x, int channels, int2 in, int2 padded, int2 padding,
-                   int2 spacing, int2 stride, int first_row, int end_row, int band_rows,
-                   global float *band)
+JOB void copy_band(global const ELEMENT *x, int channels, int groups, int2 in, int2 padded,
+                   int2 padding, int2 spacing, int2 stride, int first_row, int end_row,
+                   int band_rows, global float *band)
 {
     const int width = spread(padded.x - 1, spacing.x, stride.x) + 1;
     const int plane = in.y * in.x, before = MIN(padding.x, width);
@@ -45,7 +45,7 @@ JOB void copy_band(global const ELEMENT *x, int channels, int2 in, int2 padded, 
             const int count = in_row >= 0 && in_row < in.y ? MIN(in.x, width - before) : 0;
             for (int i = 0; i < before * PITCH; i++) to[i] = 0.0f;
             global const ELEMENT *from =
-                x + (image * channels + channel) * plane + (count ? in_row * in.x : 0);
+                x + (image * groups * channels + channel) * plane + (count ? in_row * in.x : 0);
             if (PITCH == 1)
                 for (int i = 0; i < count; i++) to[before + i] = LOAD(from, i);
             else

@@ -2,12 +2,13 @@
 // windows, read where they lie in a band of the image instead of being copied out one by one.
 //
 //   x, output: NCHW.  For the band, see cpu_bands.h.
-//   weights[((panel * steps + step) * LANES + lane) * PANEL + filter % PANEL]
+//   weights[(((group * panels + panel) * steps + step) * LANES + lane) * PANEL + filter % PANEL]
 //
 // A step multiplies LANES consecutive floats, offsets[step] from a window's corner: a block of
 // channels at one tap, or, for an image that has few channels, one row of the window.
-// A job is a run of pixels, for one panel of filters. Each thread has its own band, which stays in
-// its cache, and copies a run's rows only if it does not hold them already.
+// A job is a run of pixels, for one panel of one group's filters. Each thread has its own band, which
+// stays in its cache, and copies a run's rows only if it does not hold them already.
+// `channels` and `filters` are those of one group, whose bias and slope are padded to whole panels.
 #include "activation.h"
 #include "cpu_bands.h"
 
@@ -66,7 +67,7 @@ static inline void multiply(global const float *band, const int *corners, global
 
 // The bias and the activation for WIDTH filters, and their way back to NCHW.
 static inline void finish(Vector *sums, int first_pixel, int count, int area, Vector bias,
-                          Vector slope, int activation, int filter, int filters,
+                          Vector slope, int activation, int filter, int filters, int groups,
                           global ELEMENT *output)
 {
     for (int i = 0; i < count; i++) {
@@ -76,15 +77,15 @@ static inline void finish(Vector *sums, int first_pixel, int count, int area, Ve
     int image = first_pixel / area, pixel = first_pixel % area;
     for (int done = 0; done < count; done += area - pixel, image++, pixel = 0)
         store_run(sums + done * VECTORS, VECTORS, MIN(count - done, area - pixel),
-                  output + (image * filters + filter) * area + pixel, area, filters - filter);
+                  output + (image * groups * filters + filter) * area + pixel, area, filters - filter);
 }
 
 // One panel of filters for pixels `first` up to `end`. The band starts at row `top`.
 JOB void multiply_run(int panel, int first, int end, global const float *band, int top,
                       global const Vector *weights, global const int *offsets,
                       global const Vector *bias, global const Vector *slope, int activation,
-                      global ELEMENT *output, int filters, int steps, int2 out, int2 padded,
-                      int2 spacing)
+                      global ELEMENT *output, int filters, int groups, int steps, int2 out,
+                      int2 padded, int2 spacing)
 {
     Place place = place_of(first, out);
     for (int pixel = first; pixel < end; pixel += PIXELS) {
@@ -115,7 +116,7 @@ JOB void multiply_run(int panel, int first, int end, global const float *band, i
             if (block * WIDTH < filters)
                 finish(results[0] + block % VECTORS, pixel, count, out.y * out.x, bias[block],
                        activation == PRELU ? slope[block] : (Vector)0.0f, activation,
-                       block * WIDTH, filters, output);
+                       block * WIDTH, filters, groups, output);
     }
 }
 
@@ -123,25 +124,29 @@ kernel void conv2d_cpu_direct(global const ELEMENT *x, global const Vector *weig
                               global const int *offsets, global const Vector *bias,
                               global const Vector *slope, int activation, global ELEMENT *output,
                               global float *band, volatile global int *tallies, int band_size,
-                              int band_rows, int batch, int channels, int filters, int steps,
-                              int2 in, int2 out, int2 padded, int2 spacing, int2 stride,
-                              int2 padding, int runs)
+                              int band_rows, int batch, int channels, int filters, int groups,
+                              int steps, int2 in, int2 out, int2 padded, int2 spacing,
+                              int2 stride, int2 padding, int runs)
 {
     const int pixels = batch * out.y * out.x, panels = (filters + PANEL - 1) / PANEL;
     const int taps_down = padded.y - (out.y - 1) * spacing.y;
 
-    Jobs jobs = take_seat(runs * panels, tallies);
+    Jobs jobs = take_seat(groups * runs * panels, tallies);
     band += jobs.seat * band_size;
 
     for (int job, held = -1; (job = next_job(&jobs, tallies)) >= 0; held = job / panels) {
-        const Share groups = share((pixels + ROWS - 1) / ROWS, job / panels, runs);
-        const int first = groups.first * ROWS, end = MIN(groups.end * ROWS, pixels);
+        const int group = job / panels / runs, vectors = group * panels * VECTORS;
+        const Share turns = share((pixels + ROWS - 1) / ROWS, job / panels % runs, runs);
+        const int first = turns.first * ROWS, end = MIN(turns.end * ROWS, pixels);
         const Place start = place_of(first, out), last = place_of(end - 1, out);
         const int top = start.image * padded.y + start.row * spacing.y;
         if (job / panels != held)
-            copy_band(x, channels, in, padded, padding, spacing, stride, top,
-                      last.image * padded.y + last.row * spacing.y + taps_down, band_rows, band);
-        multiply_run(job % panels, first, end, band, top, weights, offsets, bias, slope, activation,
-                     output, filters, steps, out, padded, spacing);
+            copy_band(x + group * channels * in.y * in.x, channels, groups, in, padded, padding,
+                      spacing, stride, top, last.image * padded.y + last.row * spacing.y + taps_down,
+                      band_rows, band);
+        multiply_run(job % panels, first, end, band, top, weights + vectors * steps * LANES, offsets,
+                     bias + vectors, slope + vectors, activation,
+                     output + group * filters * out.y * out.x, filters, groups, steps, out, padded,
+                     spacing);
     }
 }

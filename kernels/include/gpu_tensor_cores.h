@@ -1,9 +1,9 @@
 // gpu_tiles.h's multiply_step on NVIDIA's tensor cores, through one line of inline PTX. Its
 // portable twin, which gives each lane the same sums, is in that file.
 //
-// The instruction takes TF32: float's range with half's 11 bits. So a half goes in exactly. A
-// float goes in as two parts, high + low, and three products give back its precision; the fourth,
-// low · low, is below float's own rounding. SPLIT says which case this is.
+// The instruction takes TF32: float's range with half's 11 bits. So a float goes in as two parts,
+// high + low, and three products give back its precision; the fourth, low · low, is below float's
+// own rounding.
 #pragma once
 
 // A warp multiplies 16 × 8 by 8 × 8. Lane 4g + t brings rows g and g + 8 of `a` and column g of
@@ -22,7 +22,6 @@ static inline float4 mma(float4 a, float2 b, float4 sum)
 
 static inline float4 multiply_add(float4 a, float2 b, float4 sum)
 {
-    if (!SPLIT) return mma(a, b, sum);
     const float4 a_high = as_float4((as_uint4(a) + 0x1000) & 0xffffe000);
     const float2 b_high = as_float2((as_uint2(b) + 0x1000) & 0xffffe000);
     // Tensor cores round their sums towards zero, which would build up: add outside them.

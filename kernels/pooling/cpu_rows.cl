@@ -4,31 +4,13 @@
 //     →  output[(plane * out.y + row) * out.x + column]
 //
 // A work-item owns one plane.  SIZE_X: the window's width.  STRIDE_X: 1 or 2.
-#include "cpu_registers.h"
+#include "cpu_strided.h"
 #define LANES WIDTH
 #include "window.h"
-
-// x[start], x[start + STRIDE_X], … where x has `end` elements. Any beyond it are not wanted.
-static inline Vector load_strided(global const ELEMENT *x, int start, int end)
-{
-    if (start >= 0 && start + STRIDE_X * WIDTH <= end) {
-        const Vector first = LOAD_N(WIDTH, x, start);
-        return STRIDE_X == 1 ? first : (Vector)(first.even, LOAD_N(WIDTH, x, start + WIDTH).even);
-    }
-    Lanes lanes;
-    #pragma nounroll
-    for (int i = 0; i < WIDTH; i++)
-        lanes.lane[i] = LOAD(x, MIN(MAX(start + i * STRIDE_X, 0), end - 1));
-    return lanes.whole;
-}
 
 JOB void pool_plane(int plane, global const ELEMENT *x, int end, global ELEMENT *output, int2 in,
                     int2 out, int2 size, int2 stride, int2 padding, int divisor, int activation)
 {
-    Lanes steps;
-    #pragma unroll
-    for (int i = 0; i < WIDTH; i++) steps.lane[i] = i * STRIDE_X;
-
     for (int row = 0; row < out.y; row++) {
         const int top = row * stride.y - padding.y;
         const int first_row = MAX(top, 0), end_row = MIN(top + size.y, in.y);
@@ -46,7 +28,7 @@ JOB void pool_plane(int plane, global const ELEMENT *x, int end, global ELEMENT 
                     down = combine(down, load_strided(x, y * in.x + left + j, end));
 
                 // Lanes that ran on into another row are dropped.
-                const Vector step = steps.whole;
+                const Vector step = lane_steps();
                 const float low = -(left + j), high = in.x - (left + j);
                 total = step >= low && step < high ? combine(total, down) : total;
                 counted += step >= low - margin && step < high + margin ? (Vector)1.0f : 0.0f;

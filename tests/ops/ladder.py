@@ -91,5 +91,6 @@ def finish(y, bias=None, activation=None, slope=None):
     return node("Relu", y) if activation else y
 
 
-def conv(x, w, stride=1, padding=0, **end):
-    return finish(node("Conv", x, w, strides=both(stride), pads=both(padding) * 2), **end)
+def conv(x, w, stride=1, padding=0, dilation=1, groups=1, **end):
+    steps = {"strides": both(stride), "dilations": both(dilation)}
+    return finish(node("Conv", x, w, pads=both(padding) * 2, group=groups, **steps), **end)

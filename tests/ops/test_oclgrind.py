@@ -1,15 +1,11 @@
 """Oclgrind finds no race, bad access or divergent barrier in any portable kernel."""
 
-from dataclasses import replace
-
 import pytest
-from ops.cases import assert_close, cases, every_variant, imitating, ladder, supported, untried_plan
-from ops.hopper import small_plans
+from ops.cases import assert_close, cases, every_variant, imitating, ladder, supported
+from ops.tensor_cores import small_plans
 
 from clkit import Loaded, ops
 from clkit._folders import shipped_folder
-
-POINTWISE = {"channels": 12, "filters": 9, "height": 2, "width": 6}
 
 
 def simulate(plan, simulator):
@@ -27,19 +23,7 @@ def plans(op, variant, simulator):
         for arguments in supported(op, calls, **how):
             yield op.plan(**arguments, **how)
     if (op, variant) == (ops.conv1x1, "tuned"):
-        yield from without_tensor_cores(simulator)
         yield from small_plans(simulator)
-
-
-def without_tensor_cores(simulator):
-    """The tensor-core kernels, with portable code in place of their instructions."""
-    device = imitating(simulator, "gpu", _compute_capability=(9, 0))
-    for settings in (POINTWISE | {"channels": 100, "batch": 1}, {"stride": 2}):
-        plan = untried_plan(ops.conv1x1, ops.conv1x1.example(0, "float16", **settings), device)
-        launches = (
-            replace(one, defines=one.defines | {"TENSOR_CORES": 0}) for one in plan.launches
-        )
-        yield replace(plan, launches=tuple(launches))
 
 
 @pytest.mark.parametrize(("op", "variant"), every_variant(tuned=pytest.mark.thorough))

@@ -1,6 +1,5 @@
 """Paths of the tuned kernels that only particular sizes or hardware reach."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,10 +8,8 @@ from ops.cases import assert_close, assert_right, imitating, untried_plan
 
 import clkit
 from clkit import ops
-from clkit.ops.conv1x1 import Conv1x1
 from clkit.ops.cpu import products as cpu
 from clkit.ops.framework.problem import Problem
-from clkit.ops.gpu import half as gpu_half
 from clkit.ops.pooling import BLOCKED
 from clkit.runtime.devices.device import hides_avx512
 
@@ -21,29 +18,6 @@ pytestmark = pytest.mark.thorough
 
 def stand_in(*shape):
     return np.broadcast_to(np.float32(0), shape)
-
-
-@pytest.mark.parametrize(
-    ("sizes", "block", "launches"),
-    [
-        ({"height": 4, "width": 6, "channels": 170, "filters": 70, "batch": 7}, None, 1),
-        ({"height": 2, "width": 6, "channels": 33, "filters": 140, "batch": 13}, "large", 1),
-        ({"height": 7, "width": 7, "channels": 100, "activation": "prelu"}, "small", 2),
-        ({"height": 8, "width": 8, "stride": 2, "activation": "relu6"}, "medium", 2),
-    ],
-)
-def test_half_convolution_on_tensor_cores_or_their_twin(device, sizes, block, launches):
-    problem = Conv1x1(**ops.conv1x1.example(0, "float16", **sizes))
-    plan = gpu_half.convolve(problem, device, block)
-    assert len(plan.launches) == launches
-    assert_close(plan, plan.run())
-
-
-def test_tensor_cores_are_chosen_only_where_they_exist(device):
-    arguments = ops.conv1x1.example(0, "float16")
-    for capability, chosen in ((7, 5), False), ((8, 6), True):
-        gpu = replace(imitating(device, "gpu"), _compute_capability=capability)
-        assert ("conv1x1_gpu_half" in untried_plan(ops.conv1x1, arguments, gpu).sources) == chosen
 
 
 @pytest.mark.parametrize("rounding", ["half_away", "half_even"])
@@ -134,7 +108,9 @@ def test_a_band_leaves_out_what_a_stride_steps_over(device, channels, taps, stri
 def test_winograd_takes_turns_when_scratch_memory_is_short(device, monkeypatch):
     monkeypatch.setattr(Problem, "scratch_limit", 60_000)
     arguments = ops.conv2d.example(batch=3, channels=9, filters=11, height=13, width=14)
-    plan = assert_right(ops.conv2d, arguments, device=imitating(device, "gpu"), load_on=device)
+    plan = assert_right(
+        ops.conv2d, arguments, tile=4, device=imitating(device, "gpu"), load_on=device
+    )
     assert len(plan.launches) > 3
 
 

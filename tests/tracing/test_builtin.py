@@ -1,14 +1,13 @@
 """Every portable kernel in kernels/ is traced with no finding, and computes what it did before."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 from itertools import product
 
 import numpy as np
 import pytest
 from ops.cases import imitating, untried_plan
-from ops.hopper import small_plans
+from ops.tensor_cores import portable, small_plans
 
 import clkit
 from clkit import ops
@@ -31,7 +30,9 @@ SIZES = [
     {"channels": 3},
     {"channels": 32, "filters": 32, "height": 8, "width": 8},
     {"batch": 4, "channels": 32},
-    {"rows": 7, "columns": 9, "depth": 2051},
+    {"rows": 9, "columns": 9, "depth": 2051},
+    {"rows": 3},
+    {"channels": 8, "filters": 8, "groups": 8},
 ]
 
 
@@ -42,16 +43,11 @@ def operation_plans(op):
         if sizes.keys() <= op.sizes.keys():
             with suppress(clkit.Unsupported):  # such as Winograd with a stride
                 plan = untried_plan(op, op.example(0, dtype, **sizes), machine, variant)
-                yield replace(plan, launches=tuple(map(portable_twin, plan.launches)))
+                yield portable(plan)
 
 
 def large_gpu():
     return imitating(clkit.current_device(), "gpu", compute_units=132, _compute_capability=(9, 0))
-
-
-def portable_twin(launch):
-    defines = {name: 0 if name == "TENSOR_CORES" else v for name, v in launch.defines.items()}
-    return replace(launch, defines=defines)
 
 
 def lone_plan(file, entry, *values, **defines):

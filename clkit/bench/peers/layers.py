@@ -15,9 +15,11 @@ from clkit.runtime.devices.device import Device
 Arrays = Mapping[str, np.ndarray]
 
 
-def convolution(device: Device, x: Any, w: Any, stride: int, padding: int) -> list[Peer]:
+def convolution(
+    device: Device, x: Any, w: Any, stride: int, padding: int, groups: int = 1
+) -> list[Peer]:
     def convolve(torch: Any, x: Any, w: Any) -> Any:
-        return torch.nn.functional.conv2d(x, w, None, stride, padding)
+        return torch.nn.functional.conv2d(x, w, None, stride, padding, 1, groups)
 
     pointwise = w.shape[2:] == (1, 1) and (stride, padding) == (1, 0)
     if pytorch.has_cuda(device):
@@ -29,8 +31,10 @@ def convolution(device: Device, x: Any, w: Any, stride: int, padding: int) -> li
     # On a CPU these libraries are fastest in float32.
     x, w = x.astype(np.float32, copy=False), w.astype(np.float32, copy=False)
     found = pytorch.peers(device, "PyTorch", convolve, x, w)
-    found += pytorch.prepacked_convolution(x, w, stride, padding)
-    found += _one_node("Conv", {"x": x}, {"w": w}, strides=[stride] * 2, pads=[padding] * 4)
+    found += pytorch.prepacked_convolution(x, w, stride, padding, groups)
+    found += _one_node(
+        "Conv", {"x": x}, {"w": w}, strides=[stride] * 2, pads=[padding] * 4, group=groups
+    )
     if pointwise:
         output = np.empty((len(x), len(w), *x.shape[2:]), x.dtype)
         images, products = (array.reshape(*array.shape[:2], -1) for array in (x, output))
@@ -54,6 +58,8 @@ def linear(device: Device, x: Any, w: Any, bias: Any) -> list[Peer]:
     def forward(torch: Any, *tensors: Any) -> Any:
         return torch.nn.functional.linear(*tensors)
 
+    if not pytorch.has_cuda(device):
+        x, w, bias = (array.astype(np.float32, copy=False) for array in (x, w, bias))
     name = "cuBLAS" if pytorch.has_cuda(device) else "PyTorch"
     found = pytorch.peers(device, name, forward, x, w, bias, formats=False)
     if pytorch.has_cuda(device):
@@ -110,6 +116,8 @@ def _numpy(compute: Callable[[], Any]) -> list[Peer]:
 def _numpy_convolution(x: Any, w: Any, stride: int, padding: int) -> np.ndarray:
     padded = np.pad(x, [(0, 0), (0, 0), (padding, padding), (padding, padding)])
     windows = sliding_window_view(padded, w.shape[2:], (2, 3))[:, :, ::stride, ::stride]
+    if w.shape[1] < x.shape[1]:  # depthwise
+        return np.einsum("ncyxij,cij->ncyx", windows, w[:, 0])
     return np.stack([np.tensordot(w, image, ((1, 2, 3), (0, 3, 4))) for image in windows])
 
 

@@ -48,13 +48,15 @@ def peers(
     ]
 
 
-def prepacked_convolution(x: np.ndarray, w: np.ndarray, stride: int, padding: int) -> list[Peer]:
+def prepacked_convolution(
+    x: np.ndarray, w: np.ndarray, stride: int, padding: int, groups: int
+) -> list[Peer]:
     """What torch.compile calls on a CPU. Plain conv2d rearranges its weights in every call."""
     if not (find_spec("torch") and _torch().backends.mkldnn.is_available()):
         return []
 
     def start() -> Side:
-        onednn, geometry = _torch().ops.mkldnn, ([padding] * 2, [stride] * 2, [1, 1], 1)
+        onednn, geometry = _torch().ops.mkldnn, ([padding] * 2, [stride] * 2, [1, 1], groups)
         images, weights = (_tensor(array, True, False) for array in (x, w))
         packed = onednn._reorder_convolution_weight(weights, *geometry, list(x.shape))
         arguments: Any = images, packed, None, *geometry, "none", [], ""

@@ -38,13 +38,14 @@ class Epilogue:
             return np.where(values < 0, values * self.slope.reshape(along_channels), values)
         return activate(values, self.activation)
 
-    def arguments(self, multiple: int = 1) -> tuple[Buffer, Buffer, int]:
-        """A kernel's bias, slope and activation, padded with zeros to a multiple of channels."""
-        return (
-            constant("bias", zero_padded(self.bias, multiple)),
-            constant("slope", zero_padded(self.slope, multiple)),
-            ACTIVATIONS.index(self.activation),
-        )
+    def arguments(self, multiple: int = 1, groups: int = 1) -> tuple[Buffer, Buffer, int]:
+        """A kernel's bias, slope and activation. Each group is padded with zeros to a multiple."""
+
+        def padded(values: np.ndarray) -> np.ndarray:
+            return zero_padded(values.reshape(groups, len(values) // groups), 1, multiple).ravel()
+
+        bias, slope = constant("bias", padded(self.bias)), constant("slope", padded(self.slope))
+        return bias, slope, ACTIVATIONS.index(self.activation)
 
     def settings(self) -> dict[str, Any]:
         slope = self.slope if self.activation == "prelu" else None

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from clkit._arguments import one_of
+from clkit._arguments import one_of, whole
 from clkit.errors import ArgumentError
 from clkit.ops.framework.epilogue import ACTIVATIONS, Epilogue
 from clkit.ops.framework.launching import Step
@@ -18,10 +18,12 @@ from clkit.runtime.plan import Plan
 
 
 class Convolution(Problem):
-    """Cross-correlate x (N, C, H, W) with w (O, C, KH, KW), add a bias, and activate.
+    """Cross-correlate x (N, C, H, W) with w (O, C / groups, KH, KW), add a bias, and activate.
 
-    stride and padding are a number or (vertical, horizontal); padding may also be "same" or
-    "valid". activation is None, "relu", "relu6", or "prelu" with a slope for each channel.
+    stride, padding and dilation are a number or (vertical, horizontal); padding may also be "same"
+    or "valid". Each of the groups of filters sees its own share of the channels, so groups=C is a
+    depthwise layer. activation is None, "relu", "relu6", or "prelu" with a slope for each channel.
+    precision="tf32" lets tensor cores round float32 operands to 11 bits.
     """
 
     choices: ClassVar = {"activation": ACTIVATIONS}
@@ -34,8 +36,11 @@ class Convolution(Problem):
         stride: Any = 1,
         padding: Any = 0,
         *,
+        dilation: Any = 1,
+        groups: int = 1,
         activation: str | None = None,
         slope: Any = None,
+        precision: str = "float32",
     ) -> None:
         x = tensor("x", x, "N? C H W")
         self.x = x if x.ndim == 4 else x[np.newaxis]
@@ -43,29 +48,30 @@ class Convolution(Problem):
         self.batch, self.channels = self.x.shape[:2]
         self.filters = len(self.w)
         self.size, self.taps = Pair(*self.x.shape[2:]), pair("w's window", self.w.shape[2:], 1)
-        if self.w.shape[1] != self.channels:
-            raise ArgumentError(
-                f"x {x.shape} has {self.channels} channels, but w {self.w.shape} expects "
-                f"{self.w.shape[1]}. Images are (N, C, H, W), and weights (O, C, KH, KW)."
-            )
-        self.stride = pair("stride", stride, 1)
+        self.groups = whole("groups", groups, 1)
+        self.group_channels = self.channels // self.groups
+        self.group_filters = self.filters // self.groups
+        self._refuse_mismatched_channels(x.shape)
+        self.stride, self.dilation = pair("stride", stride, 1), pair("dilation", dilation, 1)
         self.padding, self.padding_after = self._padding(padding)
         padded = [
             sum(axis) for axis in zip(self.size, self.padding, self.padding_after, strict=True)
         ]
-        axes = zip(padded, self.taps, self.stride, strict=True)
-        self.out = Pair(*((length - taps) // step + 1 for length, taps, step in axes))
+        axes = zip(padded, self.span, self.stride, strict=True)
+        self.out = Pair(*((length - span) // step + 1 for length, span, step in axes))
         if min(self.out) < 1:
+            dilated = f", dilated to {tuple(self.span)}," if self.span != self.taps else ""
             raise ArgumentError(
-                f"The window {tuple(self.taps)} is larger than the padded image {tuple(padded)}. "
-                "Add padding."
+                f"The window {tuple(self.taps)}{dilated} is larger than the padded image "
+                f"{tuple(padded)}. Add padding."
             )
 
         self.epilogue = Epilogue(self.filters, bias, activation, slope)
         self.operands = (self.x, self.w)
+        self.set_precision(precision)
         self.shape = (self.batch, self.filters, *self.out)
         self.result_shape = self.shape[-x.ndim :]
-        self.depth = self.channels * self.taps.area
+        self.depth = self.group_channels * self.taps.area
         self.flops = 2 * math.prod(self.shape) * self.depth
 
     @staticmethod
@@ -79,21 +85,27 @@ class Convolution(Problem):
         window: int = 3,
         stride: int = 1,
         padding: int = 1,
+        groups: int = 1,
     ) -> dict[str, Any]:
-        x, w = random(batch, channels, height, width), random(filters, channels, window, window)
-        return {"x": x, "w": w, "bias": random(filters), "stride": stride, "padding": padding}
+        x = random(batch, channels, height, width)
+        w = random(filters, channels // max(groups, 1), window, window)
+        geometry = {"stride": stride, "padding": padding} | (
+            {"groups": groups} if groups != 1 else {}
+        )
+        return {"x": x, "w": w, "bias": random(filters), **geometry}
 
     def reference(self) -> np.ndarray:
         margins = zip((0, 0, *self.padding), (0, 0, *self.padding_after), strict=True)
         padded = np.pad(self.x.astype(np.float64), list(margins))
-        sums = np.zeros((self.batch, self.filters, self.out.area))
+        by_group = self.batch, self.groups, self.group_channels, self.out.area
+        sums = np.zeros((self.batch, self.groups, self.group_filters, self.out.area))
         for i, j in np.ndindex(*self.taps):
             # What this one tap sees from every window.
-            seen = padded[:, :, i :: self.stride.y, j :: self.stride.x][
-                :, :, : self.out.y, : self.out.x
-            ]
+            top, left = i * self.dilation.y, j * self.dilation.x
+            seen = padded[:, :, top :: self.stride.y, left :: self.stride.x]
             weights = self.w[:, :, i, j].astype(np.float64)
-            sums += weights @ seen.reshape(self.batch, self.channels, self.out.area)
+            weights = weights.reshape(self.groups, self.group_filters, self.group_channels)
+            sums += weights @ seen[:, :, : self.out.y, : self.out.x].reshape(by_group)
         return self.epilogue.reference(sums.reshape(self.shape))
 
     def magnitude(self) -> float:
@@ -110,6 +122,35 @@ class Convolution(Problem):
         """Whether it is just a matrix product with each image."""
         return self.taps == self.stride == (1, 1) and self.out == self.size
 
+    @property
+    def span(self) -> Pair:
+        """The pixels that a window covers, with the gaps of its dilation."""
+        return Pair(*((n - 1) * gap + 1 for n, gap in zip(self.taps, self.dilation, strict=True)))
+
+    def window_defines(self) -> dict[str, int]:
+        steps = self.stride.defines("STRIDE") | self.dilation.defines("DILATION")
+        return self.taps.defines("WINDOW") | steps
+
+    def _refuse_mismatched_channels(self, x_shape: tuple[int, ...]) -> None:
+        seen = self.w.shape[1]
+        if self.channels % self.groups or self.filters % self.groups:
+            raise ArgumentError(
+                f"groups={self.groups} must divide both the {self.channels} channels of x "
+                f"{x_shape} and the {self.filters} filters of w {self.w.shape}."
+            )
+        if seen == self.group_channels:
+            return
+        advice = "Images are (N, C, H, W), and weights (O, C, KH, KW)."
+        if self.groups > 1:
+            advice = f"With groups={self.groups}, weights are (O, C / groups, KH, KW)."
+        fitting = self.channels // max(seen, 1)
+        if fitting and fitting * seen == self.channels and self.filters % fitting == 0:
+            advice += f" These would fit conv2d's groups={fitting}."
+        raise ArgumentError(
+            f"x {x_shape} has {self.channels} channels, but w {self.w.shape} expects "
+            f"{seen * self.groups}. {advice}"
+        )
+
     def _padding(self, padding: Any) -> tuple[Pair, Pair]:
         if not isinstance(padding, str):
             return (pair("padding", padding, 0),) * 2
@@ -117,4 +158,4 @@ class Convolution(Problem):
             return Pair(0, 0), Pair(0, 0)
         if self.stride != (1, 1):
             raise ArgumentError(f"padding='same' needs stride 1, not {tuple(self.stride)}.")
-        return Pair(*((n - 1) // 2 for n in self.taps)), Pair(*(n // 2 for n in self.taps))
+        return Pair(*((n - 1) // 2 for n in self.span)), Pair(*(n // 2 for n in self.span))

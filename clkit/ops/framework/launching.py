@@ -8,7 +8,7 @@ import numpy as np
 from clkit._rounding import round_up
 from clkit.layouts import Layout
 from clkit.ops.framework.operands import Pair, refuse_unindexable
-from clkit.runtime.plan import Argument, Buffer, Launch, Role, typed
+from clkit.runtime.plan import Argument, Buffer, Launch, Local, Role, typed
 from clkit.source.library import builtin_source
 from clkit.source.numeric_types import C_NAMES
 from clkit.source.signatures import Parameter
@@ -62,7 +62,7 @@ def scratch(name: str, shape: Sequence[int], dtype: Any = np.float32) -> Buffer:
 
 def launch(
     file: str,
-    *arguments: Buffer | Pair | Scalar | float | np.generic,
+    *arguments: Buffer | Local | Pair | Scalar | float | np.generic,
     items: Sequence[int],
     group: Sequence[int],
     defines: Mapping[str, object] | None = None,

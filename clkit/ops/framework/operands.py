@@ -25,6 +25,9 @@ class Pair(NamedTuple):
     def area(self) -> int:
         return self.y * self.x
 
+    def defines(self, name: str) -> dict[str, int]:
+        return {f"{name}_Y": self.y, f"{name}_X": self.x}
+
 
 def tensor(name: str, value: Any, axes: str, dtypes: Sequence[str] = FLOATS) -> np.ndarray:
     """A private copy of an array. In `axes`, such as "N? C H W", ? is optional and * is any."""
@@ -80,7 +83,7 @@ def dimensions(name: str, value: Any, axes: str) -> tuple[int, ...]:
     return tuple(whole(name, length, 0, MAX_ELEMENTS) for length in value)
 
 
-def precision(name: str, value: Any) -> np.dtype:
+def float_type(name: str, value: Any) -> np.dtype:
     """float32 or float16, by name or as a NumPy type."""
     return np.dtype(one_of(name, getattr(value, "__name__", value), FLOATS))
 

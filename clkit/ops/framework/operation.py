@@ -187,7 +187,7 @@ class Operation(Generic[P]):
         device = resolve(device)
         plan = self._rung_plan(rung, problem, device, options)
         if fallback.uses_ptx(plan) and not fallback.ptx_works(
-            self._tuned_example, problem.dtype.name, device
+            self._tuned_example, "tf32" if problem.allows_tf32 else problem.dtype.name, device
         ):
             plain = replace(device, _compute_capability=(0, 0))
             plan = replace(self._rung_plan(rung, problem, plain, options), device=device)
@@ -195,6 +195,8 @@ class Operation(Generic[P]):
         # Whoever names options is comparing them, and should hear of one that fails.
         if rung.name == "tuned" and not options and (reason := fallback.obstacle(plan)):
             plan = self._portable_plan(problem, device, reason) or plan
+        if problem.allows_tf32 and not any(one.defines.get("TF32") for one in plan.launches):
+            plan = _noted(plan, "TF32 is allowed, but this kernel computes in float32.")
         return replace(plan, name=f"{self.name}: {variant}")
 
     def _rung_plan(
@@ -205,6 +207,7 @@ class Operation(Generic[P]):
 
     def _tuned_example(self, dtype: str, device: Device) -> Plan:
         problem = self._problem(**self.example(dtype=dtype if dtype in self.dtypes else None))
+        problem.allows_tf32 = dtype == "tf32"
         return self.variants["tuned"]._planner(problem, device)
 
     def _portable_plan(self, problem: P, device: Device, reason: str) -> Plan | None:
@@ -235,6 +238,8 @@ class Operation(Generic[P]):
     def _tuning_key(self, problem: P, variant: str) -> dict[str, Any]:
         """Whatever can change which options are best, however the call spelled it."""
         settings: Any = {n: v for n, v in vars(problem).items() if isinstance(v, Pair | bool)}
+        if settings.get("dilation") == (1, 1):  # Stored keys of undilated layers do not name it.
+            del settings["dilation"]
         shapes = [*(array.shape for array in problem.operands), problem.shape]
         what = {"operation": self.name, "variant": variant, "dtype": problem.dtype.name}
         if any(array.dtype != problem.dtype for array in problem.operands):

@@ -9,11 +9,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from clkit._arguments import one_of
 from clkit.checking import TOLERANCES
 from clkit.ops.framework.launching import Step, buffer
 from clkit.ops.framework.operands import FLOATS
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Expected, Plan
+
+PRECISIONS = ("float32", "tf32")
 
 
 class Problem(ABC):
@@ -27,6 +30,7 @@ class Problem(ABC):
     shape: tuple[int, ...]  # of the output, as the kernels see it
     result_shape: tuple[int, ...] | None = None  # as the caller sees it, if that differs
     flops: int
+    allows_tf32 = False
 
     @staticmethod
     @abstractmethod
@@ -48,7 +52,8 @@ class Problem(ABC):
 
     @property
     def tolerance(self) -> float:
-        return TOLERANCES.get(self.dtype.name, 0.0)
+        # TF32 has as many significant bits as float16.
+        return TOLERANCES.get("float16" if self.allows_tf32 else self.dtype.name, 0.0)
 
     @property
     def scratch_limit(self) -> int:
@@ -59,6 +64,11 @@ class Problem(ABC):
     @property
     def output_bytes(self) -> int:
         return math.prod(self.shape) * self.dtype.itemsize
+
+    def set_precision(self, precision: Any) -> None:
+        """Float16 loses nothing to TF32, so there the setting changes nothing."""
+        if one_of("precision", precision, PRECISIONS) == "tf32" and self.dtype == np.float32:
+            self.allows_tf32 = True
 
     def output(self, layout: str | None = None) -> Buffer:
         return buffer("output", "output", self.dtype, self.shape, layout)

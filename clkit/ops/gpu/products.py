@@ -5,14 +5,18 @@ import numpy as np
 from clkit._rounding import ceil_div, round_up
 from clkit.ops.framework.epilogue import Epilogue
 from clkit.ops.framework.filtering import Convolution
-from clkit.ops.framework.launching import Step, constant, given, launch, scratch
+from clkit.ops.framework.launching import Step, constant, given, scratch
 from clkit.ops.framework.operands import zero_padded
 from clkit.ops.framework.tiling import Tiling
 from clkit.ops.framework.winograd_stages import accurate_tiles, input_step, output_step, tile_count
 from clkit.ops.gpu import hopper as gpu_hopper
-from clkit.ops.gpu.tiles import Tile, best_tile
+from clkit.ops.gpu import nvidia
+from clkit.ops.gpu.splits import split_sum
+from clkit.ops.gpu.tiles import best_tile
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Plan
+
+_FLOPS_WORTH_WINOGRAD = 4e6  # for each compute unit
 
 
 def product(
@@ -27,7 +31,7 @@ def product(
     (rows, depth), columns = a.layout.shape, b.layout.shape[1]
     tile = best_tile(device, rows, columns, depth, block)
     has_bias, epilogue = epilogue is not None, epilogue or Epilogue(columns)
-    target, finish = _split(tile, output, epilogue, 1, 4)
+    target, finish = split_sum(tile.splits, output, epilogue, 1, 4)
     multiply = tile.launch(
         device,
         "matmul/gpu_tiles.cl",
@@ -44,25 +48,33 @@ def product(
 def convolve(p: Convolution, device: Device, block: str | None) -> Plan:
     pixels = p.batch * p.out.area
     by_quad = zero_padded(p.w, 1, 4, 1, 1).reshape(p.filters, -1, 4, p.taps.area)
-    matrix = by_quad.transpose(1, 3, 2, 0).reshape(-1, p.filters)
-    tile = best_tile(device, p.filters, pixels, len(matrix), block)
-    weights = constant("w", zero_padded(matrix, tile.depth, tile.rows))
-    target, finish = _split(tile, p.output(), p.epilogue, p.out.area, 1)
+    matrix = by_quad.transpose(1, 3, 2, 0).reshape(-1, p.groups, p.group_filters)
+    tile = best_tile(device, p.group_filters, pixels, len(matrix), block, p.groups)
+    weights = constant("w", zero_padded(matrix, tile.depth, 1, tile.rows))
+    row_tiles = p.groups * ceil_div(p.group_filters, tile.rows)
+    target, finish = split_sum(tile.splits, p.output(), p.epilogue, p.out.area, 1)
     aligned = p.out.area % 4 == 0
     multiply = tile.launch(
         device,
         "conv2d/gpu_direct.cl",
         *(given("x", p.x), weights, *p.epilogue.arguments(), target),
-        *(p.batch, p.channels, p.filters, len(matrix), p.size, p.out, p.stride, p.padding),
-        groups=(ceil_div(p.filters, tile.rows), ceil_div(pixels, tile.columns), tile.splits),
+        *(p.batch, p.group_channels, p.group_filters, len(matrix)),
+        *(p.size, p.out, p.stride, p.padding),
+        groups=(row_tiles, ceil_div(pixels, tile.columns), tile.splits),
         types=(p.dtype, target.dtype),
-        WINDOW_Y=p.taps.y,
-        WINDOW_X=p.taps.x,
+        **p.taps.defines("WINDOW"),
+        **p.dilation.defines("DILATION"),
+        GROUPS=p.groups,
         PIXELS_ALIGNED=aligned,
         POINTWISE=aligned and p.is_pointwise,
         HAS_BIAS=not finish,
     )
     return p.plan(device, multiply, *finish)
+
+
+def winograd_pays(p: Convolution, device: Device) -> bool:
+    """A small 3×3 layer is over before Winograd's three launches could repay their cost."""
+    return p.taps != (3, 3) or p.flops >= _FLOPS_WORTH_WINOGRAD * device.compute_units
 
 
 def winograd(p: Convolution, device: Device, m: int | None, block: str | None) -> Plan:
@@ -90,7 +102,7 @@ def _planes(
     device: Device, weights: np.ndarray, patches: Buffer, products: Buffer, block: str | None
 ) -> Step:
     """Winograd's products, with weights (planes, channels, filters)."""
-    by_rule = block is None and gpu_hopper.is_hopper(device)
+    by_rule = block is None and nvidia.generation(device) == 90
     if by_rule and (step := gpu_hopper.planes(device, weights, patches, products)):
         return step
     (planes, channels, filters), pitch = weights.shape, patches.layout.shape[-1]
@@ -112,23 +124,8 @@ def _best_side(p: Convolution) -> int:
         products = (m + p.taps.y - 1) ** 2 * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
         return products * (1 if m == 4 else 1.15)
 
+    # With so few tiles the time goes on reading the weights, which a small side keeps smallest.
+    if p.taps == (3, 3) and p.batch * ceil_div(p.out.y, 4) * ceil_div(p.out.x, 4) <= 32:
+        return 2
     sides = accurate_tiles(p)
     return min((m for m in sides if m in (4, 5)), key=cost, default=max(sides))
-
-
-def _split(
-    tile: Tile, output: Buffer, epilogue: Epilogue, inner: int, multiple: int
-) -> tuple[Buffer, list[Step]]:
-    """Where the product goes, and the launch that adds up a split sum, if any."""
-    if tile.splits == 1:
-        return output, []
-    count = output.layout.size
-    partial = scratch("partial", (tile.splits, *output.layout.shape))
-    finish = launch(
-        "matmul/gpu_splits.cl",
-        *(partial, *epilogue.arguments(multiple), output),
-        *(tile.splits, count, inner, len(epilogue.bias)),
-        items=(count,),
-        group=(256,),
-    )
-    return partial, [finish]

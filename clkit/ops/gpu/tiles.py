@@ -6,6 +6,7 @@ import numpy as np
 
 from clkit._rounding import ceil_div, round_up
 from clkit.ops.framework.launching import Step, launch
+from clkit.ops.gpu import nvidia
 from clkit.runtime.devices.device import Device
 from clkit.source.numeric_types import C_NAMES
 
@@ -41,16 +42,14 @@ class Tile(NamedTuple):
         defines |= dict(zip(names, self, strict=False))
         defines |= {"ELEMENT": C_NAMES[types[0]], "RESULT": C_NAMES[types[1]]}
         if has_tensor_cores(device):
-            defines |= {"TENSOR_CORES": 1, "SPLIT": types[0] == np.float32}
-        # Left to itself, NVIDIA's compiler takes so many registers that few groups fit on a unit.
-        options = [f"-cl-nv-maxrregcount={self.registers}"] if device._is_nvidia else []
+            defines["TENSOR_CORES"] = 80
         return launch(
             file,
             *arguments,
             items=(groups[0] * self.items, *groups[1:]),
             group=(self.items, 1, 1),
             defines=defines,
-            options=options,
+            options=nvidia.register_limit(device, self.registers),
         )
 
 

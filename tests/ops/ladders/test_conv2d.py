@@ -14,6 +14,7 @@ class TestConv2D(Ladder):
     simulated = (
         {"batch": 1, "channels": 19, "filters": 9, "height": 5, "width": 9, "activation": "prelu"},
         {"batch": 1, "channels": 3, "stride": 2, "activation": "prelu"},
+        {"batch": 1, "channels": 4, "filters": 6, "groups": 2, "activation": "prelu"},
     )
 
     def random(self, rng, dtype):
