@@ -35,7 +35,7 @@ from clkit.runtime.interpreter_device import Interpreted
 from clkit.runtime.limits import refuse_oversized
 from clkit.runtime.plan import Plan
 from clkit.runtime.worker.parent import Worker, borrow_worker, rehearse
-from clkit.source.messages import joined
+from clkit.source.messages import remarks_of
 from clkit.source.signatures import Parameter
 
 Runner = Executor | Worker | Interpreted
@@ -210,5 +210,8 @@ def checked_timeout(timeout: object) -> float | None:
 def warn_of(messages: list[str]) -> None:
     if messages:
         # Each message names its own place, and a rebuild should repeat it.
-        text = joined("the compiler says:", *dict.fromkeys(messages))
-        warnings.warn_explicit(text, BuildWarning, "OpenCL", 1)
+        said = "the compiler says:", *dict.fromkeys(messages)
+        # Its text is a plain str, since pytest-xdist can pass on no other kind.
+        warning: Any = BuildWarning("\n".join(said))
+        warning.remarks = remarks_of(*said)
+        warnings.warn_explicit(warning, BuildWarning, "OpenCL", 1)

@@ -49,7 +49,8 @@ class Message(str):
 
 def remarks_of(*parts: object) -> list[Remark]:
     """Those of some messages, errors or warnings."""
-    return [remark for part in parts for remark in getattr(str(part), "remarks", ())]
+    holders = (part if hasattr(part, "remarks") else str(part) for part in parts)
+    return [remark for holder in holders for remark in getattr(holder, "remarks", ())]
 
 
 def joined(*parts: object) -> Message:

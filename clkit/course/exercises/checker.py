@@ -18,6 +18,7 @@ from clkit.runtime.devices.device import INTERPRETER
 from clkit.runtime.devices.selection import using
 from clkit.runtime.kernel import Kernel
 from clkit.source.lexing import unix_text
+from clkit.source.messages import joined
 from clkit.source.signatures import Parameter, signature
 from clkit.source.text import Source
 
@@ -79,7 +80,7 @@ def _kernels(answer: str) -> tuple[dict[str, Kernel], list[str]]:
     with warnings.catch_warnings(record=True) as caught, using(INTERPRETER):
         warnings.simplefilter("always", BuildWarning)
         kernels = Kernel._all(Source(answer, "cell"))
-    return {kernel.name: kernel for kernel in kernels}, [str(one.message) for one in caught]
+    return {kernel.name: kernel for kernel in kernels}, [joined(one.message) for one in caught]
 
 
 def _outline(parameters: tuple[Parameter, ...]) -> list[Parameter]:
