@@ -9,7 +9,7 @@ from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError
 from clkit.ops.cpu import products as cpu
 from clkit.ops.framework.epilogue import Epilogue
-from clkit.ops.framework.launching import BLOCKS, Step, given, launch
+from clkit.ops.framework.launching import BLOCKS, Step, given, launch, scratch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of_sums
@@ -91,6 +91,30 @@ def vectorised(p: Matmul, device: Device) -> Plan:
     """Loads, stores and arithmetic are eight numbers wide."""
     items = ceil_div(p.columns, 8), ceil_div(p.rows, 8)
     return p.rung(device, "matmul/vectorised.cl", items=items, group=(8, 8))
+
+
+@matmul.variant("matmul/double_buffered.cl")
+def double_buffered(p: Matmul, device: Device) -> Plan:
+    """The next tiles are on their way while these are multiplied: a GPU's next step."""
+    items = ceil_div(p.columns, 8), ceil_div(p.rows, 8)
+    return p.rung(device, "matmul/double_buffered.cl", items=items, group=(16, 16))
+
+
+@matmul.variant("matmul/to_panels.cl", "matmul/panels.cl")
+def panels(p: Matmul, device: Device) -> Plan:
+    """Both operands are first copied into the order in which they are read: a CPU's next step."""
+
+    def pack(matrix: Buffer, lines: int, steps: tuple[int, int], width: int) -> tuple[Step, Buffer]:
+        count = ceil_div(lines, width)
+        packed = scratch(f"{matrix.name}_panels", (count, p.depth, width))
+        grid: Any = {"items": (p.depth, count), "group": (64, 1), "defines": {"WIDTH": width}}
+        return launch("matmul/to_panels.cl", matrix, packed, lines, p.depth, *steps, **grid), packed
+
+    pack_a, a = pack(given("a", p.a), p.rows, (p.depth, 1), 6)
+    pack_b, b = pack(given("b", p.b), p.columns, (1, p.columns), 16)
+    grid: Any = {"items": (a.layout.shape[0], b.layout.shape[0]), "group": (8, 1)}
+    multiply = launch("matmul/panels.cl", a, b, p.output(), *p.shape, p.depth, **grid)
+    return p.plan(device, pack_a, pack_b, multiply)
 
 
 @matmul.variant(

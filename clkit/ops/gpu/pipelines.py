@@ -77,7 +77,7 @@ class Cycles(NamedTuple):
     finish: float  # for each output
 
 
-_WGMMA = (
+_WGMMA: tuple[Pipeline, ...] = (
     Pipeline(64, 64, 4, 1, pieces=8, stages=12, ahead=10, resident=1),
     Pipeline(64, 128, 4, 1, pieces=8, stages=3, ahead=2, resident=3),
     Pipeline(64, 128, 4, 1, pieces=8, stages=8, ahead=6, resident=1),
@@ -93,7 +93,7 @@ _WGMMA_SHORT = (
 )
 _WGMMA_CYCLES = Cycles(0.00248, 0.126, 0.144, 1080, 201, 49, 0.146)
 # Other cards give a kernel a little under 48 KB, which three stages of 128 × 128 would fill.
-_MMA = (
+_MMA: tuple[Pipeline, ...] = (
     Pipeline(32, 64, 2, 2, pieces=8, stages=3, ahead=2, resident=4),
     Pipeline(64, 64, 2, 2, pieces=4, stages=5, ahead=4, resident=4),
     Pipeline(64, 128, 1, 4, pieces=4, stages=3, ahead=2, resident=4),
