@@ -62,7 +62,8 @@ class Benchmark:
             outcomes = [o for o in self.outcomes if (o.suite == "unseen") == unseen]
             for target in TARGETS:
                 row = score(target._replace(title=prefix + target.title), outcomes, kind)
-                if row and (row.target or not target.library or target.kind == "network"):
+                # With no target, PyTorch alone would only repeat the row for the fastest peer.
+                if row and (row.target or target.library != "PyTorch" or target.kind == "network"):
                     rows.append(row)
         return rows
 
@@ -153,7 +154,7 @@ class Benchmark:
         if absent and self.peers_on == "cpu":
             remarks.append(f"Not installed, so not among the peers: {', '.join(absent)}.")
         if self.peers_on != self.device_kind:
-            remarks.append("The peers ran on the CPU, so the targets do not apply.")
+            remarks.append("All peers but CLBlast ran on the CPU, so the targets do not apply.")
         return remarks
 
     def _score_table(self) -> Table:

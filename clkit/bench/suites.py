@@ -50,6 +50,11 @@ def _convolutions(
     ]
 
 
+def _single(layers: Sequence[tuple[int, ...]]) -> list[Case]:
+    """One image is little work for a GPU, so it is scored apart."""
+    return [cases.convolution(1, 3, *layer)._replace(kind="3×3, one image") for layer in layers]
+
+
 def _heads(device: Device) -> list[Case]:
     return [cases.linear(batch, *head) for batch in batches(device) for head in _HEADS]
 
@@ -112,6 +117,20 @@ def _unseen(device: Device) -> list[Case]:
         *(cases.matmul(*shape) for shape in ((1000, 1000, 1000), (1576, 3072, 768))),
         cases.linear(batch, 768, 3072),
         cases.pooling(ops.max_pool2d, (4 * batch, 192, 147, 147), 3, 2),
+        *_depthwise(((72, 65, 1), (240, 33, 2), (672, 17, 1)), device),
+        *_on_a_gpu(_unseen_on_a_gpu)(device),
+    ]
+
+
+def _unseen_on_a_gpu(device: Device) -> list[Case]:
+    windows = (96, 96, 35), (48, 192, 75), (384, 256, 13), (96, 192, 45, 2)
+    products = (1000, 1000, 1000), (1576, 3072, 768), (3000, 5120, 2560), (640, 2000, 7168)
+    return [
+        *_single(windows),
+        *(case for kind in ("float16", "tf32") for case in _convolutions(3, windows, device, kind)),
+        *(cases.matmul(*shape, kind) for kind in ("float16", "tf32") for shape in products),
+        *_convolutions(1, ((288, 64, 35), (144, 40, 75)), device, "float16"),
+        *(cases.linear(*shape, "float16") for shape in ((1, 2560, 6912), (3, 5120, 1280))),
     ]
 
 
@@ -136,6 +155,7 @@ SUITES: dict[str, Suite] = {
     "resnet18-half": partial(_convolutions, 3, _RESNET18, dtype="float16"),
     "resnet18-tf32": _on_a_gpu(partial(_convolutions, 3, _RESNET18, dtype="tf32")),
     "vgg16": partial(_convolutions, 3, _VGG16),
+    "single": _on_a_gpu(lambda _: _single((*_RESNET18, *_VGG16))),
     "inception": partial(_convolutions, 5, _INCEPTION),
     "resnet50": partial(_convolutions, 1, _RESNET50),
     "resnet50-half": partial(_convolutions, 1, _RESNET50, dtype="float16"),

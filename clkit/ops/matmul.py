@@ -93,13 +93,6 @@ def vectorised(p: Matmul, device: Device) -> Plan:
     return p.rung(device, "matmul/vectorised.cl", items=items, group=(8, 8))
 
 
-@matmul.variant("matmul/double_buffered.cl")
-def double_buffered(p: Matmul, device: Device) -> Plan:
-    """The next tiles are on their way while these are multiplied: a GPU's next step."""
-    items = ceil_div(p.columns, 8), ceil_div(p.rows, 8)
-    return p.rung(device, "matmul/double_buffered.cl", items=items, group=(16, 16))
-
-
 @matmul.variant("matmul/to_panels.cl", "matmul/panels.cl")
 def panels(p: Matmul, device: Device) -> Plan:
     """Both operands are first copied into the order in which they are read: a CPU's next step."""
@@ -115,6 +108,13 @@ def panels(p: Matmul, device: Device) -> Plan:
     grid: Any = {"items": (a.layout.shape[0], b.layout.shape[0]), "group": (8, 1)}
     multiply = launch("matmul/panels.cl", a, b, p.output(), *p.shape, p.depth, **grid)
     return p.plan(device, pack_a, pack_b, multiply)
+
+
+@matmul.variant("matmul/double_buffered.cl")
+def double_buffered(p: Matmul, device: Device) -> Plan:
+    """The next tiles are on their way while these are multiplied: a GPU's next step."""
+    items = ceil_div(p.columns, 8), ceil_div(p.rows, 8)
+    return p.rung(device, "matmul/double_buffered.cl", items=items, group=(16, 16))
 
 
 @matmul.variant(

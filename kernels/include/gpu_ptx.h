@@ -6,6 +6,9 @@
 #pragma once
 #include "storage.h"
 
+// The kernels test their macros with && and ||, which NVIDIA's compiler takes for a slip.
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"
+
 #define ITEM ((uint)get_local_id(0))
 #define LANE (ITEM % 32)
 // PoCL 3.0 hands a function that is not inlined the wrong local memory.

@@ -52,7 +52,7 @@ def cases(op, dtype, count=8, large=None):
 
 
 def assert_right(op, arguments, want=None, *, load_on=None, **how):
-    """Run one call, with its output and spare lanes poisoned, and compare it. Returns the plan."""
+    """Run one call, with its output and spare slots poisoned, and compare it. Returns the plan."""
     plan = op.plan(**arguments, **how)
     got = plan.run(load_on)
     assert got.dtype == plan.buffer("output").dtype

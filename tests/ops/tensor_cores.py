@@ -54,7 +54,9 @@ def small_plans(device):
         (ops.matmul, "float32", {"rows": 9, "columns": 35, "depth": 70, "precision": "tf32"}),
         (ops.linear, "float16", {"batch": 3, "inputs": 72, "neurons": 9, "activation": "prelu"}),
     ):
-        yield card_plan(op, op.example(0, dtype, **settings), plain, "ampere", units=1)
+        # Oclgrind's local memory holds no ring of more than Turing's two stages.
+        name = "turing" if device.kind == "simulator" and op is ops.conv2d else "ampere"
+        yield card_plan(op, op.example(0, dtype, **settings), plain, name, units=1)
     yield hopper_winograd(plain, batch=1, channels=8, filters=9, height=32, width=31)
     yield untried_plan(
         ops.conv2d, ops.conv2d.example(batch=1), imitating(plain, "gpu"), tile=4, block="small"

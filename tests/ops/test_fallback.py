@@ -30,7 +30,7 @@ def test_ptx_that_builds_and_is_wrong_is_not_used(device):
 
 def test_a_tuned_kernel_past_the_devices_limits_gives_way(device):
     small = imitating(device, "gpu", max_work_group_size=64, _compute_capability=(0, 0))
-    with pytest.warns(clkit.DeviceWarning, match="'vectorised' stands in.*at most 64"):
+    with pytest.warns(clkit.DeviceWarning, match="'panels' stands in.*at most 64"):
         plan = assert_right(ops.matmul, ops.matmul.example(), device=small)
     assert "stands in for the tuned kernel" in repr(plan)
     with pytest.raises(clkit.ArgumentError, match="at most 64"):

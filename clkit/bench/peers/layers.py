@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from clkit.bench.peers import pytorch
+from clkit.bench.peers import clblast, pytorch
 from clkit.bench.sides import Peer, Side, on_host_clock
 from clkit.runtime.devices.device import Device
 
@@ -22,8 +22,9 @@ def convolution(
         return torch.nn.functional.conv2d(x, w, None, stride, padding, 1, groups)
 
     pointwise = w.shape[2:] == (1, 1) and (stride, padding) == (1, 0)
+    opencl = clblast.convolution(device, x, w, stride, padding) if groups == 1 else []
     if pytorch.has_cuda(device):
-        found = pytorch.peers(device, "cuDNN", convolve, x, w)
+        found = pytorch.peers(device, "cuDNN", convolve, x, w) + opencl
         if pointwise and x.dtype == np.float32:
             found += pytorch.peers(device, "cuBLAS", _torch_pointwise, x, w, formats=False)
         return found
@@ -39,19 +40,20 @@ def convolution(
         output = np.empty((len(x), len(w), *x.shape[2:]), x.dtype)
         images, products = (array.reshape(*array.shape[:2], -1) for array in (x, output))
         found += _numpy(lambda: np.matmul(w[:, :, 0, 0], images, out=products).base)
-    return found or _numpy(partial(_numpy_convolution, x, w, stride, padding))
+    return (found or _numpy(partial(_numpy_convolution, x, w, stride, padding))) + opencl
 
 
 def matmul(device: Device, a: Any, b: Any) -> list[Peer]:
+    opencl = clblast.matmul(device, a, b)
     if not pytorch.has_cuda(device):
         a, b = a.astype(np.float32, copy=False), b.astype(np.float32, copy=False)
     name = "cuBLAS" if pytorch.has_cuda(device) else "PyTorch"
     found = pytorch.peers(device, name, lambda torch, a, b: torch.mm(a, b), a, b, formats=False)
     if pytorch.has_cuda(device):
-        return found
+        return found + opencl
     output = np.empty((len(a), b.shape[1]), a.dtype)
     found += _one_node("MatMul", {"a": a, "b": b}, {})
-    return found + _numpy(partial(np.matmul, a, b, out=output))
+    return found + _numpy(partial(np.matmul, a, b, out=output)) + opencl
 
 
 def linear(device: Device, x: Any, w: Any, bias: Any) -> list[Peer]:
