@@ -1,5 +1,6 @@
 """The most arithmetic and the most traffic that a device manages, found by trying."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -34,10 +35,11 @@ def ceilings(device: Device) -> Ceilings:
     return Ceilings(max(long, _arithmetic(device, 8)), bandwidth)
 
 
-def copy_plans(device: Device) -> list[Plan]:
+def copy_plans(device: Device) -> Iterator[Plan]:
+    """One at a time, since each holds a large array."""
     # PoCL's compiler is Clang, which has a streaming store.
     streaming = (False, True) if device._is_pocl and device.kind == "cpu" else (False,)
-    return [_copy(device, choice) for choice in streaming]
+    return (_copy(device, choice) for choice in streaming)
 
 
 def _arithmetic(device: Device, shortened: int) -> float:

@@ -14,9 +14,10 @@ export function addStartPage(app: JupyterFrontEnd) {
   void app.restored.then(() => {
     const others = Array.from(app.shell.widgets("main")).filter((one) => one !== page);
     const launchers = others.filter((one) => one.id.startsWith("launcher"));
-    if (launchers.length < others.length) return;
+    const front = app.shell.currentWidget;
+    if (!page.isAttached) app.shell.add(page, "main", { activate: false }); // A saved layout lacks it.
+    if (launchers.length < others.length) return front && app.shell.activateById(front.id);
     for (const launcher of launchers) launcher.close();
-    if (!page.isAttached) app.shell.add(page, "main");
     app.shell.activateById(page.id);
   });
 }
@@ -49,6 +50,10 @@ class StartPage extends Widget {
       this.device = undefined;
       this.node.textContent = `The start page could not be read. ${error}`;
     }
+  }
+
+  protected onAfterAttach() {
+    if (this.isVisible) void this.refresh();
   }
 
   protected onAfterShow() {

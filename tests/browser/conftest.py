@@ -71,7 +71,10 @@ def page(chromium):
     """An empty tab. It starts no server."""
     with chromium.new_context(viewport={"width": 1366, "height": 768}) as context:
         context.set_default_timeout(PATIENCE)
-        yield context.new_page()
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        yield page
+        assert not [error for error in errors if "clkit" in error]
 
 
 @pytest.fixture

@@ -75,3 +75,13 @@ def test_an_explorer_follows_a_drag_fits_and_leaves_its_picture(lab, page):
         expect(still.locator("img")).to_be_visible()
         expect(lab.output(1).get_by_text("To bring back the controls")).to_be_visible()
         expect(lab.output(1).locator(".clkit-live")).to_be_hidden()
+
+
+def test_the_layout_explorer_has_the_viewer_and_redraws_it(lab):
+    lab.start("import clkit\nclkit.explore(clkit.Layout('nChw4c', (1, 6, 2, 3)), element=29)")
+    status = lab.output(0).get_by_role("status").first
+    expect(status).to_contain_text("offset 44")
+    name = lab.output(0).locator(".clkit-controls input").first
+    name.fill("nhwc")
+    name.press("Enter")
+    expect(status).to_contain_text("offset 34")

@@ -220,10 +220,10 @@ def shown():
         shell.display_formatter.format(fig)
     return [output.data["image/png"] for output in captured.outputs]
 
-assert shown() == [style.png(fig)]
+assert shown() == [style.themed_png(fig)]
 assert "matplotlib.pyplot" not in sys.modules
 select_figure_formats(shell, {"png"})  # as the inline backend does
-assert shown() == [style.png(fig)]
+assert shown() == [style.themed_png(fig)]
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import ipywidgets as widgets
-from IPython import get_ipython
+from IPython.core.getipython import get_ipython
 
 from clkit._arguments import one_of
 from clkit.checking import Report, check

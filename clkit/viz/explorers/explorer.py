@@ -8,19 +8,21 @@ from typing import Any, Self
 
 import ipywidgets as widgets
 from IPython.core.formatters import DisplayFormatter
-from IPython.display import display
+from IPython.display import HTML, display
 from matplotlib.figure import Figure
 
 from clkit.errors import Error
 from clkit.viz import style
 from clkit.viz.explorers.controls import Controls, is_shown, read, write_all
 from clkit.viz.explorers.stills import captioned, paragraph
+from clkit.viz.viewer import Viewer
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _EXPLORER = "application/vnd.clkit.explorer+json"  # See frontend/extension/explorer.ts.
 # An explorer is no taller than the notebook's pane: its picture shrinks, and its detail scrolls.
 _STYLE = """<style>
 .clkit-explorer:not(:has(.clkit-source)) {max-height: max(100vh - 170px, 560px)}
+.clkit-explorer {--clkit-height: max(100vh - 300px, 420px)}
 .clkit-explorer > * {flex: none}
 .clkit-explorer > img {flex: 0 1 auto; min-height: 0; object-fit: contain; object-position: left}
 .clkit-explorer > .widget-output {flex: 0 4 auto; min-height: 0; overflow: auto}
@@ -32,12 +34,16 @@ _STYLE = """<style>
 
 @dataclass(frozen=True)
 class View:
-    """What to show, from the top: text, a figure, and anything else that a notebook can display."""
+    """What to show, from the top: text, a figure, and anything else that a notebook can display.
+
+    A `viewer` takes the place of the last two. Its own figure is drawn only for a still.
+    """
 
     text: str = ""
     figure: Figure | None = None
     detail: Any = None
     data: Any = None
+    viewer: Viewer | None = None
 
 
 class Explorer:
@@ -89,7 +95,7 @@ class Explorer:
 
     @property
     def figure(self) -> Figure | None:
-        return self._view.figure
+        return self._view.viewer.figure if self._view.viewer else self._view.figure
 
     @property
     def data(self) -> Any:
@@ -116,10 +122,10 @@ class Explorer:
         data: dict[str, Any] = {"text/plain": repr(self)}
         metadata = {}
         if self.figure is not None:
-            width = int(self._image.width)
-            data["image/png"] = captioned(bytes(self._image.value), width, repr(self))
             metadata = style.png_metadata(self.figure)
-        elif self._detail.outputs:
+            png = style.themed_png(self.figure) if self._view.viewer else bytes(self._image.value)
+            data["image/png"] = captioned(png, metadata["image/png"]["width"], repr(self))
+        elif self._detail.outputs and not self._view.viewer:
             data = self._detail.outputs[0]["data"] | data
             if "text/html" in data:
                 data["text/html"] = paragraph(repr(self)) + data["text/html"]
@@ -171,8 +177,9 @@ class Explorer:
         self._view = view
         self._message.value = paragraph(view.text, alarming=self.error is not None)
         outputs = []
-        if view.detail is not None:
-            data, metadata = DisplayFormatter().format(view.detail)
+        detail = HTML(view.viewer._live()) if view.viewer else view.detail
+        if detail is not None:
+            data, metadata = DisplayFormatter().format(detail)
             outputs.append({"output_type": "display_data", "data": data, "metadata": metadata})
         self._detail.outputs = tuple(outputs)
         if view.figure is not None:

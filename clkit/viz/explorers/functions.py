@@ -48,7 +48,8 @@ def _control(name: str, values: Any) -> controls.Control:
 
 def _view(result: Any) -> View:
     """Of a tuple, the strings are the text, and the others the figure and the detail."""
-    texts, parts = [], {}
+    texts: list[str] = []
+    parts: dict[str, Any] = {}
     for part in result if isinstance(result, tuple) else (result,):
         if isinstance(part, str):
             texts.append(part)

@@ -36,7 +36,7 @@ def explore_layout(layout: Layout, settings: Mapping[str, Any]) -> Explorer:
     def draw(element: int, **_: str) -> View:
         shown = chosen()
         index = tuple(map(int, np.unravel_index(element, shown.shape))) if shown.size else None
-        return View(figure=shown.plot(highlight=index), data=shown)
+        return View(data=shown, viewer=shown.view(index))
 
     return Explorer(draw, panel, settings, adjust=adjust)
 

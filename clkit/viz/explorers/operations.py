@@ -12,12 +12,12 @@ from clkit.measuring.measure import Measurement, format_rate, measure
 from clkit.measuring.sweep import sweep
 from clkit.ops import Operation
 from clkit.runtime.plan import Plan
-from clkit.tracing import Ownership, trace
+from clkit.tracing import Ownership, Trace, trace
 from clkit.viz.arrays import plot_tensors
 from clkit.viz.explorers import controls
 from clkit.viz.explorers.explorer import Explorer, View
 
-VIEWS = ("tiling", "result", "throughput")
+VIEWS = ("tiling", "result", "throughput", "trace")
 # These keep a step short, since a built-in kernel cannot be interrupted.
 MOST_FLOPS = 10**9
 MOST_TRACED_FLOPS = 400_000
@@ -65,11 +65,13 @@ def explore_operation(op: Operation, view: str, settings: Mapping[str, Any]) -> 
         timed = measure(plan, check=False, seconds=TIMING_SECONDS) if report else None
         notes = [f"On this device: {note}" for note in plan.notes]
         lines = [op.variants[variant].idea, *notes, repr(report), *_speed(timed)]
-        ownership = figure = None
+        ownership = figure = viewer = None
         try:
             if view == "tiling":
-                ownership = _ownership(plan, lines)
+                ownership = _last_launch(plan, lines).ownership()
                 figure = ownership.plot()
+            elif view == "trace":
+                viewer = _last_launch(plan, lines).view(color_by="group")
             elif view == "result":
                 figure = plot_tensors({f"output {format_shape(report.got.shape)}": report.got})
             else:
@@ -79,7 +81,8 @@ def explore_operation(op: Operation, view: str, settings: Mapping[str, Any]) -> 
                 figure = swept.plot()
         except Unsupported as reason:  # The check and the time are still worth having.
             lines.append(f"No picture: {reason}")
-        return View("\n".join(lines), figure, data=Explored(plan, report, timed, ownership))
+        data = Explored(plan, report, timed, ownership)
+        return View("\n".join(lines), figure, data=data, viewer=viewer)
 
     # The variant goes before its options, whatever the order of the keywords.
     first = {"variant": next(iter(op.variants)), "view": view, **settings}
@@ -102,7 +105,7 @@ def _speed(timed: Measurement | None) -> list[str]:
     return [f"{format_seconds(timed.seconds)}, {', '.join(rates)}.{caveat}"]
 
 
-def _ownership(plan: Plan, lines: list[str]) -> Ownership:
+def _last_launch(plan: Plan, lines: list[str]) -> Trace:
     """Trace the launch that writes the output: as many of its groups as there is time for."""
     last = plan.launches[-1]
     groups = math.prod(last.global_size) // math.prod(last.local_size or (1,))
@@ -113,4 +116,4 @@ def _ownership(plan: Plan, lines: list[str]) -> Ownership:
         lines.append(f"The picture shows the first {affordable:,} of {groups:,} work-groups.")
     traced = trace(plan, launch=len(plan.launches) - 1, groups=chosen)
     lines.extend(map(repr, traced.findings))
-    return traced.ownership()
+    return traced

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from clkit._rounding import ceil_div
 from clkit.viz.explorers import controls
 from clkit.viz.explorers.explorer import Explorer, View
+from clkit.viz.viewer.layouts import view_tiles
 
 # SymPy is slow to import, so the functions here import it, and other explorers start without it.
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def explore_tiles(transform: "Transform", settings: Mapping[str, Any]) -> Explor
 
     def draw(m: int, r: int, padding: int, height: int, width: int) -> View:
         t = derive(m, r)
-        figure = tiles(t, (height, width), padding=padding)
+        figure = tiles(t, (height, width), padding=padding)  # It refuses what cannot be tiled.
+        viewer = view_tiles(m, r, (height, width), padding, lambda: figure)
         rows, columns = (side + 2 * padding - r + 1 for side in (height, width))
         count = ceil_div(rows, m) * ceil_div(columns, m)
         made, direct = count * t.tile**2, rows * columns * r * r
@@ -63,7 +65,7 @@ def explore_tiles(transform: "Transform", settings: Mapping[str, Any]) -> Explor
             f"{count} tiles: {made:,} multiplications in place of {direct:,}, a saving of "
             f"{direct / made:.2f}×. Whole tiles would save {t.multiplications().saving:.2f}×."
         )
-        return View(text, figure, data=count)
+        return View(text, data=count, viewer=viewer)
 
     return Explorer(draw, panel, settings)
 

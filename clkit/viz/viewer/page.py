@@ -51,11 +51,7 @@ class Viewer:
 
     def html(self) -> str:
         """A piece of a page, with its data and its script inside it."""
-        if self._scene is None:  # There is nothing to point at.
-            return self._still()
-        tag, script = _program()
-        scene = b64encode(pack(self._scene())).decode()
-        return f'<{tag} data-scene="{scene}">{self._still()}</{tag}><script>{script}</script>'
+        return self._live(self._still() if self._scene else "")
 
     def save_html(self, path: PathLike) -> Path:
         """Write one file that needs no kernel, server or network."""
@@ -68,6 +64,13 @@ class Viewer:
     def _repr_html_(self) -> str:
         return self._still() if os.environ.get("CLKIT_STATIC") else self.html()
 
+    def _live(self, without_scripts: str = "") -> str:
+        if self._scene is None:  # There is nothing to point at.
+            return self._still()
+        tag, script = _program()
+        scene = b64encode(pack(self._scene())).decode()
+        return f'<{tag} data-scene="{scene}">{without_scripts}</{tag}><script>{script}</script>'
+
     def _still(self) -> str:
         if self.figure is not None:
             return style.html_image(self.figure, self._text)
@@ -79,7 +82,8 @@ def _program() -> tuple[str, str]:
     """The element is named after its code, so outputs of different releases can share a page."""
     code = Path(__file__).with_name("bundle.js").read_text("ascii")
     tag = f"clkit-viewer-{zlib.crc32(code.encode()):x}"
-    return tag, f'(CLKIT_TAG=>{{if(!customElements.get(CLKIT_TAG)){code}}})("{tag}")'
+    once = '"use strict";if(customElements.get(CLKIT_TAG))return;'
+    return tag, f'(CLKIT_TAG=>{{{once}{code}}})("{tag}")'
 
 
 def pack(scene: Scene) -> bytes:
