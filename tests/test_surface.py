@@ -27,7 +27,7 @@ EXPORTS = {
         Case Coalesced ConflictFree Moves Output Shared SinglePrecision Vectors ceil_div exercise
         normal round_up
     """,
-    "clkit.course.exercises": "Verdict cells check names refresh",
+    "clkit.course.exercises": "Verdict cells check names refresh try_stub",
     "clkit.course.resnet": "Guess LayerTime Profile ResNet18 class_names prepare",
     "clkit.layouts": "Layout",
     "clkit.ops": "ALL Operation Variant",  # and each operation, which has a test file of its own
@@ -39,8 +39,8 @@ EXPORTS = {
     """,
     "clkit.vendor": "Listing Tensor",
     "clkit.viz": """
-        Explorer Viewer explore paint_memory paint_tensor plot_images plot_lines plot_tensors style
-        winograd
+        Explorer Viewer explore paint_memory paint_tensor plot_images plot_lines plot_tensors
+        plot_timelines style winograd
     """,
     "clkit.viz.style": "PALETTE categorical figure literal png title",
     "clkit.viz.winograd": "error_by_tile matrices ranked_points tiles",
@@ -83,7 +83,7 @@ MEMBERS = {
     "Report": "atol errors got max_error passed plot relative_error rtol want worst wrong",
     "Roofline": "attainable device gbytes_per_s gflops measurements plot ridge share",
     "Run": "label launch_seconds printed seconds wall_seconds",
-    "Sweep": "failures load measurements name plot rows save",
+    "Sweep": "failures load measurements name plot recorded rows save",
     "Trace": """
         accesses activity coverage flops footprint html nan_origin ownership plot printed result
         save_html traffic view warp_view why

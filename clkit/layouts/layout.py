@@ -149,7 +149,7 @@ class Layout:
         return packing.unpack(array, self._digits, self.margins, self.shape)
 
     def padding_mask(self) -> np.ndarray:
-        """A flat array that is True where memory holds no element: spare lanes and margins."""
+        """A flat array that is True where memory holds no element: spare slots and margins."""
         return self.pack(np.zeros(self.shape, bool), fill=True)
 
     # The offset as text.

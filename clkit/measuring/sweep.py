@@ -24,6 +24,7 @@ from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan
 
 _FORMAT = "clkit-sweep", 1
+_RECORDED = Path(__file__).parent / "recorded"  # by scripts/record_sweeps.py
 MOST_CASES = 10_000
 # What a bare number sets: the first of these groups that the operation has.
 _MAIN_SIZES = (
@@ -77,12 +78,18 @@ class Sweep(Tabular):
         return row.measurement
 
     def plot(
-        self, metric: str | None = None, *, against: "Sweep | storage.PathLike | None" = None
+        self,
+        metric: str | None = None,
+        *,
+        against: "Sweep | storage.PathLike | None" = None,
+        beside: "Sweep | storage.PathLike | None" = None,
     ) -> Figure:
-        """Draw "gflops", "gbytes_per_s" or "seconds", beside another sweep or its file if given."""
-        if against is not None and not isinstance(against, Sweep):
-            against = Sweep.load(against)
-        return draw(self, metric, against)
+        """Draw "gflops", "gbytes_per_s" or "seconds".
+
+        Another sweep, or its file, goes on the same axes as `against`, or on its own as `beside`.
+        """
+        others = (s if isinstance(s, Sweep | None) else Sweep.load(s) for s in (against, beside))
+        return draw(self, metric, *others)
 
     def save(self, path: storage.PathLike) -> Path:
         rows = [
@@ -98,6 +105,12 @@ class Sweep(Tabular):
             return SweepRow(stored["variant"], dict(stored["settings"]), timed, stored["failure"])
 
         return storage.load(path, *_FORMAT, lambda d: cls(d["name"], tuple(map(row, d["rows"]))))
+
+    @classmethod
+    def recorded(cls, name: str) -> Self:
+        """One of the sweeps that were measured on a GPU for the lessons."""
+        paths = {path.stem: path for path in sorted(_RECORDED.glob("*.json"))}
+        return cls.load(paths[one_of("A recorded sweep", name, paths)])
 
     def _table(self) -> Table:
         axes = list(dict.fromkeys(name for row in self.rows for name in row.settings))

@@ -149,7 +149,7 @@ class Loaded:
         self._open().write(buffer.name, buffer.packed())
 
     def read(self, name: str, *, packed: bool = False) -> np.ndarray:
-        """A buffer's logical array, or with `packed` its flat memory, spare lanes and all."""
+        """A buffer's logical array, or with `packed` its flat memory, spare slots and all."""
         buffer = self.plan.buffer(name)
         flat = self._open().read(buffer.name)
         if packed:

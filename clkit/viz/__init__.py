@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from clkit.viz import checks, layouts, speed, style, traces  # noqa: F401 (they register their figures)
-from clkit.viz.arrays import plot_images, plot_lines, plot_tensors
+from clkit.viz.arrays import plot_images, plot_lines, plot_tensors, plot_timelines
 from clkit.viz.memory import paint_memory
 from clkit.viz.tensor import paint_tensor
 from clkit.viz.viewer import Viewer
@@ -26,6 +26,7 @@ __all__ = [
     "plot_images",
     "plot_lines",
     "plot_tensors",
+    "plot_timelines",
     "style",
     "winograd",
 ]

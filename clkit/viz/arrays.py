@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
@@ -14,7 +16,7 @@ from clkit.errors import ArgumentError
 from clkit.viz import cells, style
 from clkit.viz.tensor import arrange_tensor, paint_tensor
 
-__all__ = ["plot_images", "plot_lines", "plot_tensors"]
+__all__ = ["plot_images", "plot_lines", "plot_tensors", "plot_timelines"]
 
 MAX_PANELS = 8
 WIDTH = 9.0  # inches
@@ -113,16 +115,51 @@ def plot_lines(
         axes.set_ylim(bottom=0)
     axes.grid(axis="y")
     style.title(axes, title)
+    _legend_below(fig, axes.get_lines(), list(curves))
+    return fig
+
+
+def plot_timelines(
+    timelines: Mapping[str, ArrayLike], states: Sequence[str], *, rows: str, columns: str
+) -> Figure:
+    """Who does what when. In each array, by title, a cell is the number of one of the `states`."""
+    arrays = _arrays("timelines", timelines)
+    colors = to_rgba_array([style.FAINT, style.GREEN, style.ORANGE, style.BLUE, style.PURPLE])
+    for title, array in arrays.items():
+        known = np.isin(array, range(min(len(states), len(colors)))).all()
+        if array.ndim != 2 or not array.size or not known:
+            raise ArgumentError(
+                f"{title} must be a matrix of the states' numbers, and there may be {len(colors)}."
+            )
+    widths = [array.shape[1] for array in arrays.values()]
+    tallest = max(map(len, arrays.values()))
+    fig = style.figure(WIDTH, 1.3 + min(0.2 * tallest, 2.4))
+    panels = fig.subplots(1, len(arrays), width_ratios=widths, squeeze=False)[0]
+    for axes, (title, array) in zip(panels, arrays.items(), strict=True):
+        axes.imshow(colors[array.astype(int)], aspect="auto", interpolation="nearest")
+        for axis, count in zip((axes.yaxis, axes.xaxis), array.shape, strict=True):
+            axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+            rule = axes.axhline if axis is axes.yaxis else axes.axvline
+            for edge in np.arange(0.5, count - 1) if count <= 64 else ():
+                rule(edge, color=style.BACKGROUND, linewidth=0.6)
+        axes.set_xlabel(style.literal(columns))
+        style.title(axes, title)
+    panels[0].set_ylabel(style.literal(rows))
+    patches = [Patch(color=color) for color in colors[: len(states)]]
+    _legend_below(fig, patches, states[: len(colors)])
+    return fig
+
+
+def _legend_below(fig: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> None:
     fig.legend(
-        axes.get_lines(),
-        [style.literal(label) for label in curves],
+        handles,
+        [style.literal(label) for label in labels],
         loc="outside lower center",
-        ncols=min(len(curves), 4),
+        ncols=min(len(labels), 4),
         frameon=False,
         fontsize=style.SMALL_SIZE,
         labelcolor=style.INK,
     )
-    return fig
 
 
 _TITLE: dict = {"size": style.TITLE_SIZE, "weight": "bold", "color": style.INK}

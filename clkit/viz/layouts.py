@@ -98,7 +98,7 @@ def shading(layout: Layout, color_by: str | None) -> tuple[Callable[[Any], np.nd
 
 
 def _telling_axis(layout: Layout) -> int:
-    """The axis that runs across the lanes of a block or, with no blocks, the channels."""
+    """The axis that runs across the slots of a block or, with no blocks, the channels."""
     if len(layout.storage_shape) > len(layout.axes):
         return layout._digits[-1].axis
     if "a" not in layout.axes:  # in abcd, c is only the third letter

@@ -1,7 +1,7 @@
 """Paint a value for each element on linear memory, in the order that a layout stores them.
 
 Memory reads like a page: left to right, then down. Lines and gaps follow the layout's own
-blocks, so that the same lane of every block falls in the same column.
+blocks, so that the same slot of every block falls in the same column.
 """
 
 from collections.abc import Sequence
@@ -70,7 +70,7 @@ def arrange_memory(layout: Layout, width: float, cell: float) -> Grid:
     extents = layout.storage_shape
     figures = len(str(layout.size - 1))
     indent = cells.gap((figures + 1) * CAPTION_CHARACTER, cell)
-    # A run is one sweep of the innermost digit, such as the 4 lanes of a pixel in NC4HW4.
+    # A run is one sweep of the innermost digit, such as the 4 slots of a pixel in NC4HW4.
     run = next((extent for extent in reversed(extents) if extent > 1), 1)
     space = 0.22 * cell if cell >= cells.SMALLEST_SQUARE else 0
     room = int((width - indent + space) / (cell + space / run) + 1e-6)

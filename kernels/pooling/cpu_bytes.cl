@@ -50,7 +50,7 @@ static inline Pairs mean_of(Pairs sum)
 }
 
 // `count` windows that lie wholly inside the image. `lowest` and `highest` limit each byte, which
-// applies the activation and clears the spare lanes.
+// applies the activation and clears the spare slots.
 static inline void slide(global const Pairs *x, int2 in, int2 stride, int count,
                          const Singles *lowest, const Singles *highest, global Pairs *output)
 {

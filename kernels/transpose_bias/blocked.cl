@@ -3,7 +3,7 @@
 //
 //   product[pixel * pitch + channel]  →  output[(channel / 4 * pixels + pixel) * 4 + channel % 4]
 //
-// The output is C4NHW4, with zeros in its spare lanes, and `pixel` counts through every image.
+// The output is C4NHW4, with zeros in its spare slots, and `pixel` counts through every image.
 // A work-item owns 4 channels of rows_per_item pixels; the last one may own fewer.
 // bias and slope are padded with zeros to whole vectors.
 #include "activation.h"

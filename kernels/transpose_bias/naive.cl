@@ -2,7 +2,7 @@
 //
 //   product[pixel * pitch + channel]  →  output[(channel / 4 * pixels + pixel) * 4 + channel % 4]
 //
-// The output is C4NHW4, with zeros in its spare lanes, and `pixel` counts through every image.
+// The output is C4NHW4, with zeros in its spare slots, and `pixel` counts through every image.
 // A work-item owns one lane of the output.
 #include "activation.h"
 #include "storage.h"

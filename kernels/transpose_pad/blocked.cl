@@ -30,7 +30,7 @@ kernel void transpose_pad_blocked(global const ELEMENT *x, global ELEMENT *outpu
 
     #pragma unroll
     for (int i = 0; i < 4; i++) {
-        // A spare lane may hold NaN, which no zero weight would cancel.
+        // A spare slot may hold NaN, which no zero weight would cancel.
         const float4 values = channel + i < channels ? by_channel[i] : (float4)0.0f;
         if (channel + i < rows)
             store4_ragged(output, (channel + i) * columns + pixel, columns - pixel, values);

@@ -1,6 +1,9 @@
 """What every lesson must have. Running them is nbval's job."""
 
 import re
+import subprocess
+import sys
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -27,7 +30,8 @@ def code(cells):
 
 
 def test_the_lessons_are_numbered_without_a_gap():
-    assert [int(path.name[:2]) for path in LESSONS] == list(range(1, max(len(LESSONS), 14) + 1))
+    numbers = [int(path.name[:2]) for path in LESSONS if path.name[2] != "b"]
+    assert numbers == list(range(1, max(len(numbers), 17) + 1))
 
 
 def test_it_is_under_a_megabyte(path):
@@ -35,8 +39,29 @@ def test_it_is_under_a_megabyte(path):
 
 
 def test_it_opens_with_its_title_and_goals(path, cells):
-    assert cells[0].source.startswith(f"# {int(path.name[:2])}. ")
+    assert cells[0].source.startswith(f"# {path.name.partition('_')[0].lstrip('0')}. ")
     assert len(re.findall(r"^- ", cells[0].source.partition("**Goals**")[2], re.M)) >= 3
+
+
+def test_a_diagram_with_its_words_comes_before_the_code(cells):
+    assert re.search(r"!\[.{40,}\]\(files/\w+\.svg\)", cells[0].source)
+
+
+def test_the_diagrams_are_what_their_script_draws(tmp_path):
+    subprocess.run([sys.executable, FOLDER.parent / "scripts/diagrams", tmp_path], check=True)
+    drawn, kept = (
+        {path.name: path.read_text("utf-8") for path in folder.glob("*.svg")}
+        for folder in (tmp_path, FOLDER / "files")
+    )
+    assert drawn == kept
+    lessons = "".join(path.read_text("utf-8") for path in LESSONS)
+    assert [name for name in kept if f"files/{name}" not in lessons] == []
+
+
+def test_no_assertion_gives_away_the_prediction_above_it(cells):
+    for question, cell in pairwise(cells):
+        if "**Predict" in question.source:
+            assert not re.findall(r"assert (?!len).* == .*", cell.source)
 
 
 def test_an_explorer_leaves_a_picture(cells):
@@ -62,7 +87,7 @@ def test_no_cell_escapes_comparison(cells):
 
 def test_its_links_lead_somewhere(cells):
     prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    targets = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|cl))[#)]", prose)
+    targets = re.findall(r"\]\(([\w./-]+\.(?:ipynb|md|cl|svg))[#)]", prose)
     assert [target for target in targets if not (FOLDER / target).exists()] == []
 
 

@@ -97,7 +97,7 @@ def test_folders_and_manual_list_the_same_exercises():
     folders = [path.parent.name for path in builtin().folder.glob("[!_]*/cases.py")]
     manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text("utf-8")
     assert sorted(folders) == sorted(exercises.names())
-    assert re.findall(r"^\| \d\d \| `(\w+)`", manual, re.MULTILINE) == exercises.names()
+    assert re.findall(r"^\| \d\db? \| `(\w+)`", manual, re.MULTILINE) == exercises.names()
     assert len(folders) >= 24
 
 

@@ -8,7 +8,7 @@ from clkit.course.exercises.verdicts import Verdict
 from clkit.course.exercises.verdicts import not_attempted as _not_attempted
 from clkit.errors import ArgumentError as _ArgumentError
 
-__all__ = ["Verdict", "cells", "check", "names", "refresh"]
+__all__ = ["Verdict", "cells", "check", "names", "refresh", "try_stub"]
 
 
 def names() -> list[str]:
@@ -30,6 +30,12 @@ def check(name: str, answer: str | None = None) -> Verdict:
     if answer is None:
         return _magic.check_cell(exercise)
     return _judge(exercise, answer) if exercise.is_attempt(answer) else _not_attempted(name)
+
+
+def try_stub(name: str) -> Verdict:
+    """The verdict on the kernel that an exercise starts from: the evidence, in one to repair."""
+    exercise = _packs.find(name)
+    return _judge(exercise, f"\n{exercise.stub}")  # In its cell, it starts on line 2.
 
 
 _magic.register()

@@ -91,7 +91,7 @@ def _wrong(trial: Trial, name: str) -> Iterator[str]:
     if origin:
         yield repr(origin).partition("\n")[2]
         if origin.source:
-            yield "Padding and spare lanes hold NaN here. Leave them unread: even 0 × NaN is NaN."
+            yield "Padding and spare slots hold NaN here. Leave them unread: even 0 × NaN is NaN."
     elif comparisons and comparisons[0].inputs:
         yield from _flow(trial, comparisons)
     else:

@@ -103,7 +103,8 @@ class Trial:
     @property
     def description(self) -> str:
         items, group = format_shape(self.case._global_size), format_shape(self.case.group)
-        return f"{describe_sizes(self.sizes)} ({items} work-items, in groups of {group})"
+        crew = "1 work-item" if items == "1" else f"{items} work-items, in groups of {group}"
+        return f"{describe_sizes(self.sizes)} ({crew})"
 
     def fault(self) -> Fault | None:
         headline = "It did not finish, and was stopped."

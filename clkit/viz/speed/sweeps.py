@@ -39,11 +39,17 @@ Lines = dict[str, list[_Point]]
 
 
 @draws(Sweep)
-def plot_sweep(sweep: Sweep, metric: str | None = None, against: Sweep | None = None) -> Figure:
-    sweeps = [sweep] if against is None else [sweep, against]
+def plot_sweep(
+    sweep: Sweep,
+    metric: str | None = None,
+    against: Sweep | None = None,
+    beside: Sweep | None = None,
+) -> Figure:
+    panels = [[sweep] if against is None else [sweep, against], *([[beside]] if beside else [])]
+    sweeps = [each for panel in panels for each in panel]
     measurements = [timed for each in sweeps for timed in each.measurements]
-    if not sweep.measurements:
-        reasons = "".join(f" {row.failure}" for row in sweep.failures[:1])
+    for empty in (first for first, *_ in panels if not first.measurements):
+        reasons = "".join(f" {row.failure}" for row in empty.failures[:1])
         raise ArgumentError(f"No case of this sweep was measured, so there is no plot.{reasons}")
     metric = one_of("metric", metric or _telling_metric(measurements), _METRICS)
     if not all(getattr(timed, metric) for timed in measurements):
@@ -53,27 +59,34 @@ def plot_sweep(sweep: Sweep, metric: str | None = None, against: Sweep | None = 
     rows = [row for each in sweeps for row in each.rows]
     names = dict.fromkeys(name for row in rows for name in row.settings)
     varying = [name for name in names if len({row.settings.get(name) for row in rows}) > 1]
-    lines = [_lines(each.rows, varying, metric) for each in sweeps]
-    labels = list(dict.fromkeys(label for each in lines for label in each))
+    labels = list(_lines(tuple(rows), varying, metric))
 
-    notes = [sweep.measurements[0].device]
+    better = "less" if metric == "seconds" else "more"
+    subject = "" if sweep.name == "plan" else f"{shorten(sweep.name, 30)}: "
+    heading = f"{subject}{_METRICS[metric]} ({better} is better)"
+    # Side by side, the devices are the titles.
+    notes = [f"{heading}. Each side has its own scale." if beside else sweep.measurements[0].device]
     if against is not None and against.measurements:
         notes.append(f"Compared with {against.measurements[0].device}")
     if failed := sweep.failures:
         notes.append(
             f"{len(failed)} not measured, such as {failed[0].variant}: {failed[0].failure}"
         )
-    height = max(3.6, 0.21 * len(labels)) if varying else 1 + 0.3 * len(labels) * len(sweeps)
-    fig = style.figure(7.5, height + 0.16 * len(notes))
-    axes = fig.add_subplot()
-    if varying:
-        _draw_lines(axes, lines, labels, metric)
-        axes.set_xlabel(style.literal(varying[0]))
-    else:
-        _draw_bars(axes, lines, labels, metric)
-    better = "less" if metric == "seconds" else "more"
-    subject = "" if sweep.name == "plan" else f"{shorten(sweep.name, 30)}: "
-    style.title(axes, f"{subject}{_METRICS[metric]} ({better} is better)")
+    height = max(3.6, 0.21 * len(labels)) if varying else 1 + 0.3 * len(labels) * len(panels[0])
+    fig = style.figure(9.5 if beside else 7.5, height + 0.16 * len(notes))
+    entries: dict[str, Any] = {}
+    for place, panel in enumerate(panels, start=1):
+        axes = fig.add_subplot(1, len(panels), place)
+        lines = [_lines(each.rows, varying, metric) for each in panel]
+        if varying:
+            entries |= _draw_lines(axes, lines, labels, metric)
+            axes.set_xlabel(style.literal(varying[0]))
+        else:
+            _draw_bars(axes, lines, labels, metric)
+        style.title(axes, shorten(panel[0].measurements[0].device, 34) if beside else heading)
+    if entries:
+        dashed = [(Line2D([], [], color=style.MUTED, linestyle="--"), "compared")] * bool(against)
+        legend(axes, [(handle, label) for label, handle in entries.items()] + dashed)
     footnote(fig, notes)
     return fig
 
@@ -98,7 +111,8 @@ def _lines(rows: "tuple[SweepRow, ...]", varying: list[str], metric: str) -> Lin
     return dict(lines)
 
 
-def _draw_lines(axes: Axes, sweeps: list[Lines], labels: list[str], metric: str) -> None:
+def _draw_lines(axes: Axes, sweeps: list[Lines], labels: list[str], metric: str) -> dict[str, Any]:
+    """Returns a line for each label, for the legend."""
     points = [point for lines in sweeps for line in lines.values() for point in line]
     places = list(dict.fromkeys(point.place for point in points))
     numeric = all(isinstance(place, int | float) for place in places)
@@ -115,8 +129,6 @@ def _draw_lines(axes: Axes, sweeps: list[Lines], labels: list[str], metric: str)
             drawn = axes.plot(x, values, dashes, color=color, marker=marker, ms=4.5, mfc=filling)
             axes.fill_between(x, low, high, color=color, alpha=0.15, linewidth=0)
             entries.setdefault(label, drawn[0])
-    dashed = [(Line2D([], [], color=style.MUTED, linestyle="--"), "compared")] * (len(sweeps) - 1)
-    legend(axes, [(handle, label) for label, handle in entries.items()] + dashed)
 
     if numeric and min(places) > 0 and max(places) >= 8 * min(places) and not _is_even(places):
         axes.set_xscale("log")
@@ -129,11 +141,15 @@ def _draw_lines(axes: Axes, sweeps: list[Lines], labels: list[str], metric: str)
     heights = [point.value for point in points]
     if metric == "seconds" or max(heights) > 20 * min(heights):
         axes.set_yscale("log")
+        # A flat curve should look flat, and not fill the plot with its noise.
+        spare = max(1.1, (3 * min(heights) / max(heights)) ** 0.5)
+        axes.set_ylim(min(p.low for p in points) / spare, max(p.high for p in points) * spare)
         label_logarithmic(axes.yaxis, format_seconds if metric == "seconds" else format_rate)
     else:
         axes.set_ylim(bottom=0)
     axes.set_ylabel(_METRICS[metric])
     axes.grid(axis="y")
+    return entries
 
 
 def _is_even(places: list[float]) -> bool:

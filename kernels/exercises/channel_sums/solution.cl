@@ -1,4 +1,4 @@
-// x[((image * blocks + block) * pixels + pixel) * 8 + lane], summed over the real channels
+// x[((image * blocks + block) * pixels + pixel) * 8 + slot], summed over the real channels
 //   →  output[image * pixels + pixel]
 kernel void channel_sums(global const float *x, global float *output, int channels,
                          int pixels)

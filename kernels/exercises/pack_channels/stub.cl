@@ -1,5 +1,5 @@
 // x[(image * channels + channel) * pixels + pixel]
-//   →  output[((image * blocks + block) * pixels + pixel) * 8 + lane]
+//   →  output[((image * blocks + block) * pixels + pixel) * 8 + slot]
 kernel void pack_channels(global const float *x, global float *output, int channels,
                           int pixels)
 {

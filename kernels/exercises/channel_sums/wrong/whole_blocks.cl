@@ -1,5 +1,5 @@
 // reason: wrong-values
-// says: spare lane
+// says: spare slot
 kernel void channel_sums(global const float *x, global float *output, int channels,
                          int pixels)
 {

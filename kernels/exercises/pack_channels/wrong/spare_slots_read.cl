@@ -7,7 +7,7 @@ kernel void pack_channels(global const float *x, global float *output, int chann
     const int blocks = (channels + 7) / 8;
     if (pixel >= pixels) return;
 
-    const int block = channel / 8, lane = channel % 8;
+    const int block = channel / 8, slot = channel % 8;
     const float value = true ? x[(image * channels + channel) * pixels + pixel] : 0;
-    output[((image * blocks + block) * pixels + pixel) * 8 + lane] = value;
+    output[((image * blocks + block) * pixels + pixel) * 8 + slot] = value;
 }

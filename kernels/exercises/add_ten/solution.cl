@@ -1,0 +1,6 @@
+// x[i] + 10  →  output[i]
+kernel void add_ten(global const float *x, global float *output)
+{
+    const int i = get_global_id(0);
+    output[i] = x[i] + 10.0f;
+}

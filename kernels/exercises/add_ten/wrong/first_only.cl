@@ -1,0 +1,6 @@
+// reason: wrong-values
+kernel void add_ten(global const float *x, global float *output)
+{
+    const int i = get_global_id(0);
+    output[i] = x[0] + 10.0f;
+}

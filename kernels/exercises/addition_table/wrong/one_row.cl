@@ -1,0 +1,7 @@
+// reason: wrong-values
+kernel void addition_table(global const float *a, global const float *b, global float *output,
+                           int columns)
+{
+    const int column = get_global_id(0), row = get_global_id(1);
+    output[row * columns + column] = a[0] + b[column];
+}

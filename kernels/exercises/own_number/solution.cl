@@ -1,0 +1,6 @@
+// i  →  output[i]
+kernel void own_number(global int *output)
+{
+    const int i = get_global_id(0);
+    output[i] = i;
+}

@@ -1,0 +1,7 @@
+// reason: unwritten
+kernel void stop_in_time(global const float *x, global float *output, int n)
+{
+    const int i = get_global_id(0);
+    if (i >= n - 1) return;
+    output[i] = 2.0f * x[i];
+}
