@@ -14,8 +14,10 @@ from clkit.ops.framework.launching import constant, given, launch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of, size_of_sums
+from clkit.ops.framework.quantizing import Quantized
 from clkit.ops.gpu import few_rows, pipelined
 from clkit.ops.gpu import products as gpu
+from clkit.ops.quantized_linear import quantized_linear
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
@@ -27,7 +29,8 @@ EXCHANGES = ("auto", "sub_group", "local")
 class Linear(Problem):
     """x (…, inputs) times the transpose of w (neurons, inputs), plus a bias, then activated.
 
-    precision="tf32" lets tensor cores round float32 operands to 11 bits.
+    precision="tf32" lets tensor cores round float32 operands to 11 bits. w may come from
+    `quantize`, and the variants are then those of `quantized_linear`.
     """
 
     choices: ClassVar = {"activation": ACTIVATIONS}
@@ -70,7 +73,15 @@ class Linear(Problem):
         return size_of_sums(self.x, self.w, self.depth) + size_of(self.epilogue.bias)
 
 
-linear = Operation("linear", Linear)
+class _Linear(Operation[Linear]):
+    """Quantised weights have a ladder of their own."""
+
+    def _for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Operation[Any]:
+        given = *arguments, *keywords.values()
+        return quantized_linear if any(isinstance(one, Quantized) for one in given) else self
+
+
+linear = _Linear("linear", Linear)
 
 
 @linear.variant("linear/naive.cl")

@@ -1,5 +1,6 @@
 """Every portable kernel in kernels/ is traced with no finding, and computes what it did before."""
 
+import re
 from contextlib import suppress
 from functools import cache
 from itertools import product
@@ -17,11 +18,11 @@ from clkit.models.resnet.residual import add
 from clkit.source.library import builtin_source
 
 KERNELS = shipped_folder("kernels")
-# The other folders hold parts of kernels, or kernels that are wrong on purpose.
+# The other folders hold parts of kernels, kernels that are wrong on purpose, or a model's own.
 FILES = sorted(
     path.relative_to(KERNELS).as_posix()
     for path in KERNELS.rglob("*.cl")
-    if path.relative_to(KERNELS).parts[0] not in ("exercises", "vendor")
+    if path.relative_to(KERNELS).parts[0] not in ("exercises", "vendor", "llama")
 )
 # Changes to an operation's example, which between them make the planners pick every kernel.
 SIZES = [
@@ -32,6 +33,7 @@ SIZES = [
     {"batch": 4, "channels": 32},
     {"rows": 9, "columns": 9, "depth": 2051},
     {"rows": 3},
+    {"queries": 2},
     {"channels": 8, "filters": 8, "groups": 8},
 ]
 
@@ -88,7 +90,12 @@ def assert_traces_cleanly(plan):
     trace = clkit.trace(plan, device=device)
     assert trace.findings == [], plan.name
     assert set(trace.accesses["launch"]) == set(range(len(plan.launches)))
-    np.testing.assert_array_equal(trace.result(), plan.run(device), plan.name, strict=True)
+    got, want = trace.result(), plan.run(device)
+    if any(re.search(r"\b(exp|rsqrt|dot)\(", text) for text in plan.sources.values()):
+        # The specification leaves the last bits of these functions to each device.
+        assert clkit.check(got, want, rtol=8 * np.finfo(got.dtype).eps, atol=1e-5), plan.name
+    else:
+        np.testing.assert_array_equal(got, want, plan.name, strict=True)
 
 
 @pytest.mark.quick(8)

@@ -104,6 +104,8 @@ class Operation(Generic[P]):
         isolated: bool | None = None,
         **keywords: Any,
     ) -> Any:
+        if (other := self._for(arguments, keywords)) is not self:
+            return other(*arguments, variant=variant, device=device, isolated=isolated, **keywords)
         named, options = self._bind(arguments, keywords)
         queue = device_arrays.shared_queue(named.values())
         if queue is None:
@@ -130,6 +132,8 @@ class Operation(Generic[P]):
         self, *arguments: Any, variant: str = "tuned", device: Any = None, **keywords: Any
     ) -> Plan:
         """The call as a Plan, with copies of the arrays and the weights already prepared."""
+        if (other := self._for(arguments, keywords)) is not self:
+            return other.plan(*arguments, variant=variant, device=device, **keywords)
         named, options = self._bind(arguments, keywords)
         queue = device_arrays.shared_queue(named.values())
         device = describe(queue.device) if queue and device is None else device
@@ -137,6 +141,8 @@ class Operation(Generic[P]):
 
     def reference(self, *arguments: Any, **keywords: Any) -> np.ndarray:
         """The result by NumPy, in float64 or exact integers."""
+        if (other := self._for(arguments, keywords)) is not self:
+            return other.reference(*arguments, **keywords)
         named, options = self._bind(arguments, keywords)
         self._refuse_unknown(options, self.name + ".reference", {})
         return self._problem(**named).result()
@@ -162,6 +168,10 @@ class Operation(Generic[P]):
         if settings.get("activation") == "prelu" and "bias" in arguments:
             arguments["slope"] = random(len(arguments["bias"])) / 4
         return arguments | settings
+
+    def _for(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> "Operation[Any]":
+        """The operation that takes such a call."""
+        return self
 
     def _bind(
         self, arguments: tuple[Any, ...], keywords: dict[str, Any]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from ops.cases import assert_right, imitating, pick, sizes_up_to
+from ops.ladder import Ladder, node
+
+import clkit
+from clkit import ops
+
+
+class TestAttention(Ladder):
+    op = ops.attention
+    large = (
+        {"batch": 2, "key_heads": 2, "heads_each": 3, "queries": 150, "keys": 171},
+        {"queries": 1, "keys": 300, "size": 64},
+        {"queries": 90, "keys": 35, "size": 256},
+    )
+    simulated = ({"heads_each": 1, "queries": 5, "keys": 35, "is_causal": True},)
+
+    def random(self, rng, dtype):
+        sizes = sizes_up_to(rng, batch=2, key_heads=2, heads_each=3, keys=90)
+        queries = int(rng.integers(1, pick(rng, [4, 90])))
+        return self.op.example(rng, dtype, **sizes, queries=queries)
+
+    def judge(self, q, k, v, is_causal=False):
+        k, v = (np.repeat(x, q.shape[1] // k.shape[1], axis=1) for x in (k, v))
+        scores = node("MatMul", q, k.swapaxes(2, 3)) / q.shape[-1] ** 0.5
+        later = np.arange(k.shape[2]) > np.arange(q.shape[2])[:, None]
+        return node("MatMul", node("Softmax", np.where(later & is_causal, -np.inf, scores)), v)
+
+    def test_huge_scores_pick_one_value(self, variant):
+        keys = np.float32(np.eye(12) * 1e3)[None, None]
+        v = np.arange(144, dtype="float32").reshape(keys.shape)
+        assert clkit.check(ops.attention(keys[:, :, ::-1], keys, v, variant=variant), v[:, :, ::-1])
+
+
+@pytest.mark.parametrize("kind", ["cpu", "gpu"])
+def test_memory_is_in_proportion_to_the_length(device, kind):
+    def memory(tokens):
+        arguments = ops.attention.example(queries=tokens, keys=tokens)
+        plan = ops.attention.plan(**arguments, device=imitating(device, kind))
+        return sum(buffer.nbytes for buffer in plan.buffers)
+
+    assert memory(2000) <= 2 * memory(1000)
+
+
+@pytest.mark.parametrize("width", [4, 16])
+@pytest.mark.thorough
+def test_other_processors(device, width):
+    for queries in 2, 70:
+        arguments = ops.attention.example(queries=queries, keys=99, size=20, is_causal=True)
+        other = imitating(device, "cpu", vector_width=width)
+        assert_right(ops.attention, arguments, device=other, load_on=device)
+
+
+def test_a_scale_and_no_keys():
+    arguments = ops.attention.example()
+    mean = arguments["v"].mean(axis=2, keepdims=True)
+    assert np.allclose(ops.attention(**arguments, scale=0), mean, atol=1e-6)
+    assert not ops.attention(**ops.attention.example(keys=0)).any()
+
+
+@pytest.mark.parametrize(
+    ("q", "k", "words"),
+    [
+        ((1, 3, 4, 8), (1, 2, 4, 8), "multiple"),
+        ((1, 2, 4, 8), (1, 2, 4, 9), "batch and size"),
+        ((4, 8), (4, 8), "axes must be"),
+        ((1, 1, 1, 257), (1, 1, 1, 257), "1 to 256"),
+    ],
+)
+def test_bad_shapes_are_named(q, k, words):
+    with pytest.raises(clkit.Error, match=words):
+        ops.attention(np.ones(q, "float32"), *np.ones((2, *k), "float32"))
