@@ -110,6 +110,31 @@ def linear(batch: int, inputs: int, neurons: int, dtype: str = "float32") -> Cas
     return Case(name, _product_kind("linear", batch, dtype), prepare, variants=ops.linear.variants)
 
 
+def by_row(operation: Any, rows: int, columns: int, dtype: str) -> Case:
+    """Softmax or a norm, which is held against a copy."""
+
+    def prepare(device: Device, variant: str = "tuned") -> Job:
+        arguments = operation.example(0, dtype, rows=rows, columns=columns)
+        plan = operation.plan(**arguments, variant=variant, device=device)
+        sample = _sample(plan, rows, 50)
+        arguments["x"] = arguments["x"][sample or slice(None)]
+        return Job(plan, operation.reference(**arguments), (), sample)
+
+    name = f"{operation.name}{_SUFFIXES[dtype]} {rows}×{columns}"
+    return Case(name, "rows", prepare, variants=operation.variants)
+
+
+def attention(tokens: int, heads: int, dtype: str) -> Case:
+    def prepare(device: Device, variant: str = "tuned") -> Job:
+        arrays = _random(dtype, *[(1, heads, tokens, 64)] * 3)
+        plan = ops.attention.plan(*arrays, is_causal=True, variant=variant, device=device)
+        want = ops.attention.reference(*arrays, is_causal=True)
+        return Job(plan, want, layers.attention(device, *arrays))
+
+    name = f"causal attention{_SUFFIXES[dtype]} of {tokens} tokens, {heads} heads of 64"
+    return Case(name, "attention", prepare, variants=ops.attention.variants)
+
+
 def pooling(operation: Any, shape: tuple[int, ...], window: int, stride: int) -> Case:
     def prepare(device: Device, variant: str = "tuned") -> Job:
         (x,), settings = _random("int8", shape), (window, stride, (window - 1) // 2)

@@ -185,7 +185,9 @@ def _own_error(got: np.ndarray, job: Job) -> float:
         raise Error("Part of the result was never written, or is not finite. It was not timed.")
     share = _LARGEST_MISS.get("tf32" if job.is_tf32 else got.dtype.name, 0)
     allowed = share * np.sqrt(np.mean(np.square(job.want, dtype=float)))
-    report = check(got[job.sample or slice(None)], job.want, rtol=0, atol=float(allowed))
+    # A rare large output, rounded correctly to float16, can be further off than that.
+    rounding = float(np.finfo(got.dtype).eps) / 2 if share else 0
+    report = check(got[job.sample or slice(None)], job.want, rtol=rounding, atol=float(allowed))
     if not report:
         raise Error(f"The result is wrong, so it was not timed. {report._summary()}")
     return report.relative_error

@@ -88,6 +88,19 @@ def _decoding(device: Device) -> list[Case]:
     return [*packed, *(cases.matmul(rows, 4096, 4096, "float16") for rows in (1, 4))]
 
 
+def _rows(device: Device) -> list[Case]:
+    elements = 2**24 if device.kind == "cpu" else 2**25
+    operations = ops.softmax, ops.rms_norm, ops.layer_norm
+    return [
+        cases.by_row(op, elements // n, n, "float32") for op in operations for n in (1024, 8192)
+    ]
+
+
+def _attention(device: Device) -> list[Case]:
+    heads, dtype = (4, "float32") if device.kind == "cpu" else (8, "float16")
+    return [cases.attention(tokens, heads, dtype) for tokens in (512, 1024, 2048, 4096)]
+
+
 def _on_a_gpu(suite: Suite) -> Suite:
     return lambda device: () if device.kind == "cpu" else suite(device)
 
@@ -167,6 +180,8 @@ SUITES: dict[str, Suite] = {
     "gemm-tf32": _on_a_gpu(partial(_gemm, dtype="tf32")),
     "transformer-half": _transformer,
     "decoding-half": _decoding,
+    "rows": _rows,
+    "attention": _attention,
     "pooling": _pooling,
     "transposes": _transposes,
     "unseen": _unseen,

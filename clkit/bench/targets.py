@@ -31,6 +31,8 @@ TARGETS = (
     Target("GEMM, TF32", "GEMM TF32", {"gpu": 0.6}),
     Target("depthwise 3×3", "depthwise 3×3", {"cpu": 1.0, "gpu": 1.0}),
     Target("depthwise 3×3, float16", "depthwise 3×3 float16", {"gpu": 1.0}),
+    Target("softmax and norms, against a copy", "rows", {"gpu": 0.8}),
+    Target("attention", "attention", {"cpu": 1.0, "gpu": 0.5}),
     Target("int8 pooling, against a copy", "pooling", {"cpu": 0.7, "gpu": 0.8}),
     Target("transpose_pad, against a copy", "transpose_pad", {"cpu": 0.7, "gpu": 0.8}),
     Target("transpose_bias, against a copy", "transpose_bias", {"cpu": 0.7, "gpu": 0.8}),

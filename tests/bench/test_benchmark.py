@@ -208,6 +208,16 @@ def test_failures_are_reported_and_the_rest_go_on(run, tmp_path):
     assert (row.cases, row.failed) == (1, 3) and not row.met
 
 
+def test_a_large_output_may_be_rounded_to_float16_and_no_more():
+    want = np.full(10_000, 0.01)
+    want[0] = 4.0019
+    got, job = want.astype("float16"), Job(None, want, ())
+    assert benchmarking._own_error(got, job) < 1e-3
+    got[0] = 4.0078
+    with pytest.raises(clkit.Error, match="wrong"):
+        benchmarking._own_error(got, job)
+
+
 def test_a_peer_that_fails_or_is_wrong_is_left_out_and_named(run):
     others = [peer("wrong", 1, -PRODUCT), Peer("broken", "b", lambda: 1 / 0), peer("good", 3)]
     results = run(case(others=others))

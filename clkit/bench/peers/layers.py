@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from clkit.bench.peers import clblast, pytorch
 from clkit.bench.sides import Peer, Side, on_host_clock
+from clkit.ops.softmax import softmax_of
 from clkit.runtime.devices.device import Device
 
 Arrays = Mapping[str, np.ndarray]
@@ -68,6 +69,17 @@ def linear(device: Device, x: Any, w: Any, bias: Any) -> list[Peer]:
         return found
     found += _one_node("Gemm", {"x": x}, {"w": w, "bias": bias}, transB=1)
     return found + _numpy(lambda: x @ w.T + bias)
+
+
+def attention(device: Device, q: Any, k: Any, v: Any) -> list[Peer]:
+    def fused(torch: Any, *tensors: Any) -> Any:
+        return torch.nn.functional.scaled_dot_product_attention(*tensors, is_causal=True)
+
+    def plain() -> np.ndarray:
+        scores = q @ k.swapaxes(2, 3) / np.float32(q.shape[-1] ** 0.5)
+        return softmax_of(np.where(np.tri(q.shape[2], dtype=bool), scores, -np.inf)) @ v
+
+    return pytorch.peers(device, "PyTorch", fused, q, k, v, formats=False) or _numpy(plain)
 
 
 def onnxruntime(graph: Callable[[Any], Any], inputs: Arrays) -> list[Peer]:
