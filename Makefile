@@ -56,7 +56,7 @@ frontend/node_modules: frontend/package.json
 	cd frontend && npm install --no-audit --no-fund
 	touch $@
 
-.venv/with-lab: EXTRAS = peers,resnet
+.venv/with-lab: EXTRAS = peers,models
 .venv/with-test: EXTRAS = test
 # Even an editable install takes a copy of the JupyterLab extension.
 .venv/with-lab: clkit/jupyter/labextension/static/bundle.js

@@ -8,4 +8,4 @@ dependencies:
   - python>=3.11,<3.15
   - pip
   - pip:
-      - .[peers,resnet]
+      - .[peers,models]

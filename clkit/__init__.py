@@ -33,7 +33,7 @@ from clkit.runtime.plan import Buffer, Launch, Local, Plan
 from clkit.tracing import Finding, Trace, debug, trace
 
 if TYPE_CHECKING:
-    from clkit import course, viz, winograd
+    from clkit import course, models, viz, winograd
     from clkit.viz.explorers import explore
 
 __all__ = [
@@ -72,6 +72,7 @@ __all__ = [
     "devices",
     "explore",
     "measure",
+    "models",
     "ops",
     "roofline",
     "sweep",
@@ -86,7 +87,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """These wait until they are used, because SymPy, matplotlib and IPython are slow to import."""
-    if name in ("course", "viz", "winograd"):
+    if name in ("course", "models", "viz", "winograd"):
         return import_module(f"clkit.{name}")
     if name == "explore":
         return import_module("clkit.viz.explorers").explore

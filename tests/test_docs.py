@@ -17,7 +17,8 @@ from clkit.source import library
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples of tracing.md and vendors.md are run by those packages' tests.
-RUN = "README", "kernels", "layouts", "operations", "resnet", "viewer", "winograd"
+RUN = "README", "kernels", "layouts", "llama", "operations", "resnet", "viewer", "winograd"
+MODELS = "llama", "resnet"
 
 
 def prose(page):
@@ -40,7 +41,7 @@ def test_links(page):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.thorough] * (page.stem == "resnet"))
+        pytest.param(page, id=page.name, marks=[pytest.mark.thorough] * (page.stem in MODELS))
         for page in PAGES
         if page.stem in RUN
     ],

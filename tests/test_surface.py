@@ -18,8 +18,8 @@ EXPORTS = {
         ArgumentError Benchmark Buffer BuildError BuildWarning Device DeviceError DeviceWarning
         Error Finding Kernel KernelCrash KernelTimeout Launch Layout Loaded Local Measurement Plan
         Report Roofline Run Sweep Trace Tuning TuningWarning Unsupported benchmark check course
-        current_device debug devices explore measure ops roofline sweep trace tune use vendor viz
-        winograd
+        current_device debug devices explore measure models ops roofline sweep trace tune use vendor
+        viz winograd
     """,
     "clkit.bench": "",
     "clkit.course": "cases exercises photograph resnet",
@@ -30,7 +30,8 @@ EXPORTS = {
     "clkit.course.exercises": "Verdict cells check names refresh try_stub",
     "clkit.course.resnet": "Guess LayerTime Profile ResNet18 class_names prepare",
     "clkit.layouts": "Layout",
-    "clkit.ops": "ALL Operation Variant",  # and each operation, which has a test file of its own
+    "clkit.models": "Llama Stage TokenProfile",
+    "clkit.ops": "ALL Operation Quantized Variant quantize",  # and each operation
     "clkit.runtime": "",
     "clkit.source": "Source",
     "clkit.tracing": """
@@ -91,7 +92,11 @@ MEMBERS = {
     "Tuning": """
         best candidates default failures forget measurement name path plan plot recalled space
     """,
+    "models.Llama": "close decode encode generate logits plan pretrained profile using",
+    "models.Stage": "bytes launches name seconds",
+    "models.TokenProfile": "gbytes_per_s least_seconds plot seconds stages",
     "ops.Operation": "example plan reference variant",
+    "ops.Quantized": "blocks dequantize format levels scales shape",
     "ops.Variant": "files idea name options source",
     "source.Source": "from_file",
     "tracing.Activity": "",

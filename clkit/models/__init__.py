@@ -1,3 +1,6 @@
 """Whole networks, each as one plan."""
 
-__all__: list[str] = []
+from clkit.models.llama.model import Llama
+from clkit.models.llama.profiles import Stage, TokenProfile
+
+__all__ = ["Llama", "Stage", "TokenProfile"]

@@ -102,6 +102,23 @@ class Builder:
         if plan.executed_flops is not None and plan.flops is not None:
             self._saved_flops = (self._saved_flops or 0) + plan.flops - plan.executed_flops
 
+    def add_within(self, plan: Plan, memory: Mapping[str, str], fixed: Mapping[str, Any]) -> None:
+        """Add a plan that works in buffers that exist, whatever their shapes: `memory` names them.
+
+        Such plans share their scratch buffers. The scalars in `fixed` become plain arguments.
+        """
+        names = dict(memory)
+        for buffer in (buffer for buffer in plan.buffers if buffer.name not in memory):
+            shared = f"{buffer.name} of {buffer.layout.size} {buffer.dtype}"
+            names[buffer.name] = shared if buffer.role == "scratch" else self.unused(buffer.name)
+            if names[buffer.name] not in self:
+                self.declare(replace(buffer, name=names[buffer.name]))
+        for launch in plan.launches:
+            values = {n: fixed[p.name] for n, p in launch._scalars.items() if p.name in fixed}
+            arguments = tuple(values.get(n, value) for n, value in enumerate(launch.arguments))
+            free = {n: p for n, p in launch._parameters.items() if n not in values}
+            self._launch(_renamed(replace(launch, arguments=arguments, _parameters=free), names))
+
     def change(self, old: str, **changes: Any) -> str:
         """Give a buffer another name or role. Returns its name."""
         before, place = self[old], self._places.pop(old)

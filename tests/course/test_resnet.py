@@ -101,7 +101,7 @@ def test_missing_weights_say_how_to_get_them(monkeypatch, tmp_path):
         with pytest.raises(clkit.Error, match=r"timm/resnet18\.a1_in1k.*pass its path"):
             ResNet18.pretrained(path)
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
-    with pytest.raises(clkit.Error, match=r"pip install '\.\[resnet\]'"):
+    with pytest.raises(clkit.Error, match=r"pip install '\.\[models\]'"):
         ResNet18.pretrained()
 
 

@@ -3,14 +3,14 @@
 import json
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from clkit._arguments import as_array
-from clkit.errors import ArgumentError, Error
+from clkit.errors import ArgumentError
+from clkit.models import hub
 from clkit.models.resnet.layers import weight_shapes
 
 MODEL, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
@@ -28,8 +28,8 @@ def pretrained(path: str | os.PathLike[str] | None) -> dict[str, np.ndarray]:
             f"path is a {type(path).__name__}; name a safetensors file. For arrays that are "
             "loaded already, use ResNet18(weights)."
         )
-    reader = _extra("safetensors.numpy")
-    file = _download(MODEL, FILE, _HOW) if path is None else Path(path).expanduser()
+    reader = hub.optional("safetensors.numpy", _HOW)
+    file = hub.download(MODEL, FILE, _HOW) if path is None else Path(path).expanduser()
     file = file / FILE if file.is_dir() else file
     try:
         return reader.load_file(file)
@@ -75,34 +75,6 @@ def checked(weights: Mapping[str, Any]) -> dict[str, np.ndarray]:
 
 def class_names() -> list[str]:
     """The names of ImageNet's 1000 classes, from the Hugging Face hub."""
-    file = _download(_NAMED_CLASSES, "config.json", "The class names need a connection.")
+    file = hub.download(_NAMED_CLASSES, "config.json", "The class names need a connection.")
     names = json.loads(file.read_bytes())["id2label"]
     return [names[str(index)].split(",")[0] for index in range(len(names))]
-
-
-def _download(model: str, name: str, advice: str) -> Path:
-    hub = _extra("huggingface_hub")
-    if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
-        return Path(cached)
-    try:
-        return Path(hub.hf_hub_download(model, name))
-    except Exception as error:  # The hub, its HTTP client and the disk each have their own.
-        raise Error(f"Cannot download {name}: {_reason(error)}. {advice}") from error
-
-
-def _reason(error: BaseException) -> str:
-    """The hub puts one error of its own around a refusal, a proxy and a lost connection alike."""
-    while error.__cause__:
-        error = error.__cause__
-    words = " ".join(str(error).strip().split("\n\n")[0].split()).rstrip(".")
-    return f"{type(error).__name__}: {words}"
-
-
-def _extra(module: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise Error(
-            f"ResNet-18's weights need {module.split('.')[0]}. In clkit's folder, run: "
-            f"pip install '.[resnet]'. {_HOW}"
-        ) from None
