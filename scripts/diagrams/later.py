@@ -1,4 +1,4 @@
-"""The diagrams of lesson 7 and those after it."""
+"""The diagrams of lessons 7 to 18."""
 
 from canvas import Canvas, diagram
 

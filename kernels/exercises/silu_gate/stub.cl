@@ -1,0 +1,7 @@
+// SiLU(x[row][0][i]) * x[row][1][i]  →  output[row * width + i]
+kernel void silu_gate(global const float *x, global float *output, int width)
+{
+    const int i = get_global_id(0), row = get_global_id(1);
+
+    // Find this output's gate, and its value.
+}

@@ -1,0 +1,7 @@
+// bytes[block * 16 + i], scales[block]  →  output[block * 32 + i] and output[block * 32 + i + 16]
+kernel void unpack_q4(global const uchar *bytes, global const float *scales, global float *output)
+{
+    const int block = get_global_id(0) / 16, i = get_global_id(0) % 16;
+
+    // One read, and two writes.
+}
