@@ -1,5 +1,11 @@
 // Direct convolution for a CPU, for any window and stride. It is a matrix product whose rows are
 // windows, read where they lie in a band of the image instead of being copied out one by one.
+// It grows from im2col.cl and matmul/panels.cl.
+//
+//         a band of the image                     PANEL filters
+//   ┌──┬──┬──┬──────────────────┐               ┌───────────────┐
+//   │w0│w1│w2│ …  ROWS windows  │  · weights =  │     sums      │ ROWS pixels
+//   └──┴──┴──┴──────────────────┘               └───────────────┘
 //
 //   x, output: NCHW.  For the band, see cpu_bands.h.
 //   weights[(((group * panels + panel) * steps + step) * LANES + lane) * PANEL + filter % PANEL]
@@ -9,6 +15,7 @@
 // A job is a run of pixels, for one panel of one group's filters. Each thread has its own band, which
 // stays in its cache, and copies a run's rows only if it does not hold them already.
 // `channels` and `filters` are those of one group, whose bias and slope are padded to whole panels.
+// WIDTH, ROWS, VECTORS, PANEL: see cpu_registers.h.  Jobs, seats and tallies: see cpu_threads.h.
 #include "activation.h"
 #include "cpu_bands.h"
 

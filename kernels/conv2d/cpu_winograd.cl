@@ -1,5 +1,11 @@
 // Winograd convolution for a CPU, fused: a thread takes a run of tiles through all three stages,
 // so the transformed data never leaves its core's cache. The lanes of a vector are channels.
+// It grows from winograd_input.cl, matmul/panels.cl and winograd_output.cl.
+//
+//   a run of tiles      patches, by plane      products, by plane      the same tiles
+//   ┌──┬──┬──┐   Bᵀ·B    ┌────────────┐   · weights   ┌───────┐   Aᵀ·A    ┌──┬──┬──┐
+//   │  │  │  │    →      │ ROWS tiles │       →       │ PANEL │    →      │  │  │  │
+//   └──┴──┴──┘           └────────────┘               └───────┘           └──┴──┴──┘
 //
 //   x, output: NCHW
 //   weights[(weights_for(panel * PLANES + plane) * depth + channel) * PANEL + filter % PANEL]
@@ -10,6 +16,8 @@
 // the scratch buffers, and transforms a run only if it does not hold it already.
 // The pitches are odd, or else the planes would all fall into one set of the cache.
 // depth is the channels, rounded up to a multiple of STEP.
+// TILE_, PATCH_ (Y and X): see winograd.h.  STRIDE, LINE: see cpu_segments.h.
+// WIDTH, ROWS, VECTORS, PANEL: see cpu_registers.h.  Jobs, seats and tallies: see cpu_threads.h.
 #include "cpu_segments.h"
 
 // With a stride, all the odd places of an axis share the middle tap's weights, which come last.

@@ -6,11 +6,12 @@
 //   k = (channel / 4 * TAPS + row in the window * WINDOW_X + column in it) * 4 + channel % 4
 //
 // Rows of the product are filters; columns are the pixels of every image.
-// A work-group owns one tile: see gpu_tiles.h. Dimension 2 splits the sum, for gpu_splits.cl.
+// A work-group owns one tile: gpu_tiles.h draws it. Dimension 2 splits the sum, for gpu_splits.cl.
 // `channels` and `filters` are those of one of the GROUPS.
 // WINDOW_, DILATION_ (Y and X): the filter's.  HAS_BIAS: whether to add the bias and activate here.
 // PIXELS_ALIGNED: whether an output plane is a whole number of quads.
 // POINTWISE: also, the window is 1×1 with no stride or padding, so quads can be loaded whole.
+// RESULT: the output's type, which is float for a split sum.
 #include "activation.h"
 #include "gpu_quads.h"
 

@@ -1,10 +1,11 @@
 // Winograd's matrix products for a GPU: one for each plane, all in one launch.
+// It grows from matmul/double_buffered.cl.
 //
 //   weights[(plane * padded channels + channel) * padded filters + filter]
 //   patches[(plane * channels + channel) * pitch + tile]
 //     →  products[(plane * filters + filter) * pitch + tile]
 //
-// A work-group owns one tile of one product: see gpu_tiles.h. The weights are padded with zeros
+// A work-group owns one tile of one product: gpu_tiles.h draws it. The weights are padded with zeros
 // to whole tiles, and pitch is a multiple of 4.
 #include "gpu_quads.h"
 

@@ -3,6 +3,14 @@
 // While one pair of tiles in local memory is being multiplied, the next pair is on its way into
 // registers, and is then stored in a second pair. So the wait for memory hides behind arithmetic,
 // and a step needs one barrier. Everything moves in quads of four floats.
+// It grows from matmul/double_buffered.cl.
+//
+//               TILE_COLUMNS
+//             ┌──────┬──────┐      A warp's 32 lanes stand 8 down by 4 across, and each owns
+//             │warp 0│warp 1│      ITEM_ROWS × ITEM_COLUMNS sums. Those are quads that lie apart,
+//   TILE_ROWS ├──────┼──────┤      so that neighbouring lanes read neighbouring quads.
+//             │warp 2│warp 3│
+//             └──────┴──────┘
 //
 // TILE_ROWS, TILE_COLUMNS: a work-group's outputs.  DEPTH: one step along the summed axis.
 // ITEM_ROWS (4 or 8), ITEM_COLUMNS (8 or 16): a work-item's outputs.

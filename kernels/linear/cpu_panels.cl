@@ -1,11 +1,18 @@
 // A fully connected layer for a CPU. With a small batch its speed is that of reading the weights,
 // so they are packed to be read once, from start to end. Several streams at once are no faster.
+// It grows from matmul/panels.cl, with the panels packed once, on the host.
+//
+//                           PANEL neurons
+//                         w │   panel   │  panel  │ …
+//            inputs         ├───────────┼─────────┤
+//   ROWS │     x     │  →   │   sums    │         │     One job's sums stay in registers.
 //
 //   x[sample * inputs + k]  ·  w[(neuron / PANEL * inputs + k) * PANEL + neuron % PANEL]
 //     →  output[sample * neurons + neuron]
 //
 // A job is one panel of neurons, for one group of ROWS samples.
 // bias and slope are padded to whole panels.
+// WIDTH, ROWS, VECTORS, PANEL: see cpu_registers.h.  Jobs, seats and tallies: see cpu_threads.h.
 #include "activation.h"
 #include "cpu_registers.h"
 

@@ -1,5 +1,11 @@
 // Matrix products for a CPU. A thread passes the rows of `a` over a strip of `b`, ROWS at a time.
 // The first pass also copies the strip into contiguous panels, which stay in the core's cache.
+// It grows from panels.cl, with the packing and the multiplying in one launch.
+//
+//                           ├─── a strip ───┤
+//                         b │ panel │ panel │ …     A tile of ROWS × PANEL sums stays in registers
+//          depth            ├───────┼───────┤       for the whole depth. Then comes the next panel,
+//   ROWS │   a   │  →       │ tile  │       │       and then the next rows.
 //
 //   a[row * whole_depth + k]  ·  b[(image * whole_depth + k) * columns + column]
 //     →  output[(image * rows + row) * columns + column]
@@ -11,6 +17,7 @@
 // A deep product takes several launches, so that a panel still fits in the cache. Each adds a slab
 // of `depth` terms, from k = `start`, to the sums that those before it left in the output.
 // LEFT: the type that `a` is stored in.
+// WIDTH, ROWS, VECTORS, PANEL: see cpu_registers.h.  Jobs, seats and tallies: see cpu_threads.h.
 #include "activation.h"
 #include "cpu_registers.h"
 

@@ -1,11 +1,12 @@
-// Matrix product for a GPU.
+// Matrix product for a GPU. It grows from double_buffered.cl.
 //
 //   a[row * depth + k]  ·  b[k * columns + column]  →  output[row * columns + column]
 //
 // With a bias and an activation for each column, this is also a fully connected layer.
-// A work-group owns one tile: see gpu_tiles.h. Dimension 2 splits the sum, for gpu_splits.cl.
+// A work-group owns one tile: gpu_tiles.h draws it. Dimension 2 splits the sum, for gpu_splits.cl.
 // DEPTH_ALIGNED, COLUMNS_ALIGNED: whether that size is a multiple of 4.
 // HAS_BIAS: whether to use bias and slope, which are padded to whole quads.
+// RESULT: the output's type, which is float for a split sum.
 #include "activation.h"
 #include "gpu_quads.h"
 

@@ -1,9 +1,15 @@
 // 8-bit pooling on a CPU at the speed of memory. A window slides along a row, and keeps the totals
 // of the columns that it shares with the next. The bytes stay packed in whole registers.
+// It grows from blocked.cl.
+//
+//   columns   0  1  2  3  4        With SIZE_X = 3 and a stride of 2, column 2 is totalled once,
+//             └──┬──┘              and serves both windows.
+//                   └──┬──┘
 //
 // For the layout, see packed_windows.h. A work-item owns one row of one plane.
 // FRESH: the columns that a window does not share with the one before.
 // WIDTH: words in a register.
+// AVERAGE, ROUNDING, LOWEST, HIGHEST: see window.h.
 #include "cpu_threads.h"
 #include "packed_windows.h"
 

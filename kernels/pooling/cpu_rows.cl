@@ -1,9 +1,11 @@
 // Float pooling on NCHW for a CPU: the lanes of a vector are neighbouring windows of a row.
+// It grows from naive.cl: a vector's WIDTH lanes stand for as many of its work-items.
 //
 //   x[(plane * in.y + in_row) * in.x + in_column]
 //     →  output[(plane * out.y + row) * out.x + column]
 //
 // A work-item owns one plane.  SIZE_X: the window's width.  STRIDE_X: 1 or 2.
+// AVERAGE: see window.h.
 #include "cpu_strided.h"
 #define LANES WIDTH
 #include "window.h"

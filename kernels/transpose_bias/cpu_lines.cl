@@ -1,4 +1,5 @@
 // Turn a matrix with a row for each pixel into a blocked tensor on a CPU, in whole cache lines.
+// It grows from blocked.cl.
 //
 //   product[pixel * pitch + channel]  →  output[(channel / 4 * pixels + pixel) * 4 + channel % 4]
 //

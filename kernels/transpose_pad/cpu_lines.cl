@@ -1,4 +1,5 @@
 // Turn a blocked tensor into a padded matrix on a CPU, writing whole cache lines.
+// It grows from blocked.cl.
 //
 //   x[(channel / 4 * pixels + pixel) * 4 + channel % 4]  →  output[channel * columns + pixel]
 //
