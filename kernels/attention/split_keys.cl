@@ -33,4 +33,5 @@ kernel void attention_split_keys(global const ELEMENT *q, global const ELEMENT *
         for (int share = 0; share < GROUP; share++) all += shares[share][i];
         STORE(output, own + i, all / total);
     }
+    finish_together();
 }

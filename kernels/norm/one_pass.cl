@@ -30,4 +30,5 @@ kernel void norm_one_pass(global const ELEMENT *x, global const float *weight,
     const float scale = rsqrt(group_sum(squares + count * apart * apart, shelf) / columns + eps);
     for (int i = item; i < columns; i += GROUP)
         STORE(output, i, (LOAD(x, i) - origin - mean) * scale * weight[i] + bias[i]);
+    finish_together();
 }

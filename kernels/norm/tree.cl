@@ -27,4 +27,5 @@ kernel void norm_tree(global const ELEMENT *x, global const float *weight, globa
     const float scale = rsqrt(group_sum(squares, shelf) / columns + eps);
     for (int i = item; i < columns; i += GROUP)
         STORE(output, i, (LOAD(x, i) - origin - mean) * scale * weight[i] + bias[i]);
+    finish_together();
 }

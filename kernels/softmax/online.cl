@@ -24,4 +24,5 @@ kernel void softmax_online(global const ELEMENT *x, global ELEMENT *output, int 
     const float top = group_max(own_top, shelf);
     const float sum = group_sum(own_sum * exp(own_top - top), shelf);
     for (int i = item; i < columns; i += GROUP) STORE(output, i, exp(LOAD(x, i) - top) / sum);
+    finish_together();
 }

@@ -19,4 +19,5 @@ kernel void softmax_tree(global const ELEMENT *x, global ELEMENT *output, int ro
     for (int i = item; i < columns; i += GROUP) sum += exp(LOAD(x, i) - top);
     sum = group_sum(sum, shelf);
     for (int i = item; i < columns; i += GROUP) STORE(output, i, exp(LOAD(x, i) - top) / sum);
+    finish_together();
 }
