@@ -60,7 +60,7 @@ def test_progress_follows_the_notebooks_wherever_they_go(course, tmp_path, monke
         "02": ("started", "1 of 2 passed"),
         "03": ("started", "1 of 3 passed"),
     }
-    assert progress.next.file == "02_work_items.ipynb"
+    assert progress.next.file == "01b_warm_up.ipynb"
 
     # Nothing is checked twice, and a lesson may be renamed.
     monkeypatch.setattr(examiner, "_Examiner", None)
@@ -91,7 +91,7 @@ def test_a_handout_is_a_course_of_its_own(tmp_path):
 def test_a_new_lesson_is_added_and_no_work_is_touched(course):
     solve(course / "01_tour.ipynb", "add_vectors")
     (course / "05_roofline.ipynb").unlink()
-    before = {path: path.read_bytes() for path in course.iterdir()}
+    before = {path: path.read_bytes() for path in course.rglob("*.*")}
     assert editions.write_edition(course, packs_in(course)).written == [
         course / "05_roofline.ipynb"
     ]

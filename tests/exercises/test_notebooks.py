@@ -26,7 +26,7 @@ def test_the_lessons_hold_every_exercise_in_its_current_form():
         notebook = notebooks.read(lesson)
         cells = exercise_cells(notebook)
         names = [cell.metadata.clkit.exercise for cell in cells[::3]]
-        held += [(lesson.name[:2], name) for name in names]
+        held += [(lesson.name.partition("_")[0], name) for name in names]
         current = [cell for name in names for cell in exercises.cells(name)]
         advice = f"Run exercises.refresh('{lesson}')."
         assert [cell.source for cell in cells] == [cell.source for cell in current], advice
@@ -34,7 +34,7 @@ def test_the_lessons_hold_every_exercise_in_its_current_form():
         for name, check in zip(names, cells[2::3], strict=True):
             outputs = [output.data["text/plain"] for output in check.outputs]
             assert outputs == [repr(exercises.check(name, ""))], advice
-    assert sorted(held) == sorted(re.findall(r"^\| (\d\d) \| `(\w+)`", manual, re.MULTILINE))
+    assert sorted(held) == sorted(re.findall(r"^\| (\d\db?) \| `(\w+)`", manual, re.MULTILINE))
 
 
 def test_refresh_changes_only_the_exercise_cells(tmp_path):
@@ -98,7 +98,7 @@ def test_the_editions_differ_only_in_their_answers(tmp_path):
     student, teacher = tmp_path / "a class" / "élèves", tmp_path / "solved"
     assert main(["course", str(student)]) == main(["course", str(teacher), "--solutions"]) == 0
     names = [lesson.name for lesson in editions.lessons()]
-    assert sorted(path.name for path in student.iterdir()) == names
+    assert sorted(path.name for path in student.iterdir()) == [*names, "files"]
 
     answered = []
     for name in names:
