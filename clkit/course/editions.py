@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from os.path import commonprefix
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from clkit.errors import ArgumentError
 _PUBLIC = (MANIFEST, "common.py")
 _PUBLIC_OF_AN_EXERCISE = ("task.md", "stub.cl", "cases.py")
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+_SHORTEST_SECRET = 40  # characters, without spaces: more than a hint would quote
 
 
 class Edition(NamedTuple):
@@ -110,10 +112,18 @@ def pack_lessons(
 
 
 def leaks(pack: Pack, text: str) -> list[str]:
-    """The pack's own exercises whose solution's body is in this text, however it is spaced."""
+    """The pack's own exercises whose solution is in this text, however it is spaced."""
     code = bare_code(text) + "".join(map(bare_code, text.splitlines()))  # Prose may hold a "/*".
     own = (one for one in pack.exercises.values() if one.has_solution and not is_builtin(one))
-    return [one.name for one in own if bare_code(one.solution).partition("{")[2][:-1] in code]
+    return [one.name for one in own if _secret_of(one) in code]
+
+
+def _secret_of(exercise: Exercise) -> str:
+    """What the solution adds to the stub. If that is too short to be a secret, its whole body."""
+    solution, stub = bare_code(exercise.solution), bare_code(exercise.stub)
+    added = solution.removeprefix(commonprefix([solution, stub]))  # noqa: RUF071 (not paths)
+    added = added.removesuffix(commonprefix([added[::-1], stub[::-1]])[::-1])  # noqa: RUF071
+    return added if len(added) >= _SHORTEST_SECRET else solution.partition("{")[2][:-1]
 
 
 def notebook_text(notebook: NotebookNode) -> str:

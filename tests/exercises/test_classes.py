@@ -16,7 +16,7 @@ from clkit.course.grading.grades import Grade, Mark, Student
 from clkit.course.grading.journal import Result
 from clkit.course.grading.matching import gather
 from clkit.course.grading.roster import read_roster
-from clkit.course.grading.submissions import _submission
+from clkit.course.grading.submissions import _submission, find_submissions
 from clkit.course.proving import new_exercise
 
 CANVAS = """\
@@ -117,11 +117,51 @@ def test_a_roster_that_is_ambiguous_is_refused(roster, text, says):
         (PLAIN, "sam_roe.ipynb", None),
         (PLAIN, "ada and ann lee.ipynb", None),
         (PLAIN, "02_work_items.ipynb", None),
+        (PLAIN, "Ada Byron.ipynb", None),
+        (PLAIN, "jgn_week1.ipynb", 3),
+        ("Name\nSøren Łuk\n", "soren_luk.ipynb", 0),
     ],
 )
 def test_a_download_goes_to_its_student_or_to_nobody(roster, text, file, row):
     (student,) = (one for one in gather([passing(file)], roster(text)) if one.grades)
     assert student.row == row and bool(student.notes) == (row is None)
+
+
+def test_a_download_may_be_unpacked_into_a_folder_of_its_own(tmp_path):
+    for name in "all/ada_101_501_a", "all/bob_LATE_102_502_a", "cy/cy_1_2026_a", "cy/b":
+        hand_in(tmp_path / f"{name}.ipynb")
+    found = [(str(one.sender), one.is_late) for one in find_submissions([tmp_path])]
+    assert found == [("ada_101", False), ("bob_102", True), ("cy", False), ("cy", False)]
+
+
+def test_a_forgotten_pack_writes_no_gradebook_of_zeros(tmp_path, capsys):
+    hand_in(tmp_path / "in" / "ada.ipynb", answer("", "square"))
+    (tmp_path / "class.csv").write_text(PLAIN, "utf-8")
+    options = "--roster", tmp_path / "class.csv", "-o", tmp_path / "grades.csv"
+    assert main(["grade", *map(str, (tmp_path / "in", *options))]) == 1
+    assert "--pack" in capsys.readouterr().err and not list(tmp_path.glob("grades*"))
+
+
+def test_feedback_from_an_earlier_run_is_pointed_out(tmp_path, capsys):
+    hand_in(tmp_path / "in" / "ada.ipynb", answer(""))
+    (old := tmp_path / "pages" / "final.html").parent.mkdir()
+    old.touch()
+    grade(tmp_path / "in", "--feedback", old.parent, output=tmp_path / "grades.csv")
+    assert f"not from this run: {old}." in capsys.readouterr().out
+
+
+def test_a_hint_that_is_the_rest_of_the_solution_is_not_handed_out(tmp_path, capsys):
+    new_exercise(pack := tmp_path / "week1", "square")
+    rest = (pack / "square" / "solution.cl").read_text("utf-8").splitlines()[-4:-1]
+    with (pack / "square" / "task.md").open("a", encoding="utf-8") as task:
+        task.write("\n".join(["", *rest]))
+    assert main(["course", str(tmp_path / "out"), "--pack", str(pack)]) == 1
+    assert "holds the solution" in capsys.readouterr().err
+
+
+def test_a_case_needs_a_number_for_each_axis():
+    with pytest.raises(ValueError, match="each axis"):
+        clkit.course.cases.Case([], 5, 64)
 
 
 def test_only_a_summary_is_taken_for_one(roster):

@@ -51,6 +51,8 @@ def rows(tmp_path_factory):
     hand_in(folder / "after.ipynb", answer(RIGHT, "add_vectors  // by me"))
     hand_in(folder / "opencl.ipynb", stub, v4.new_code_cell(f"%%opencl\n{RIGHT}"), check)
     hand_in(folder / "bare.ipynb", {**stub, "source": RIGHT})
+    hand_in(folder / "new.ipynb", stub, v4.new_code_cell(RIGHT))
+    hand_in(folder / "mangled.ipynb", {**stub, "source": f"# %exercise\n{RIGHT}"})
     hand_in(folder / "enormous.ipynb", answer(RIGHT + ";" * 10**6))
     hand_in(folder / "misspelt.ipynb", answer(RIGHT, "add_vector"))
     hand_in(folder / "unrelated.ipynb", *trouble)
@@ -77,7 +79,7 @@ def test_a_folder_is_a_student_and_litter_is_skipped(rows):
         "ada/02 (copy).IPYNB": ("", "not-attempted"),
         "ada/course/01_tour.ipynb": ("passed", ""),
     }
-    assert len(rows) == 25
+    assert len(rows) == 27
 
 
 @pytest.mark.parametrize(
@@ -91,7 +93,11 @@ def test_a_right_answer_passes_however_it_arrives(rows, student):
 
 @pytest.mark.parametrize(
     ("student", "where"),
-    [("markdown", "in a cell of text"), ("opencl", "under %%opencl"), ("bare", "with no magic")],
+    [
+        ("markdown", "in a cell of text"),
+        ("opencl", "under %%opencl"),
+        *((who, "with no magic") for who in ("bare", "new", "mangled")),
+    ],
 )
 def test_an_answer_in_the_wrong_kind_of_cell_is_graded_with_a_note(rows, student, where):
     row = row_of(rows, student)

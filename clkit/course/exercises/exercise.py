@@ -40,6 +40,10 @@ class Case:
     items: tuple[int, ...]
     group: tuple[int, ...]
 
+    def __post_init__(self) -> None:
+        if np.ndim(self.items) != 1 or np.shape(self.items) != np.shape(self.group):
+            raise ValueError("items and group need a number for each axis, such as (n,) and (64,).")
+
     @property
     def _global_size(self) -> tuple[int, ...]:
         return tuple(map(round_up, self.items, self.group))

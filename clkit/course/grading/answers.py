@@ -12,6 +12,8 @@ from clkit.source.lexing import unix_text
 MAX_BYTES = 100 * 2**20
 _MAGIC = re.compile(r"^[ \t]*%%exercise[ \t]+([^\s#/]+).*", re.MULTILINE)
 _OPENCL = re.compile(r"^[ \t]*%%opencl\b.*", re.MULTILINE)
+_BROKEN_MAGIC = re.compile(r"^[ \t#]*%+exercise\b.*", re.MULTILINE)
+_STARTS_AS_C = re.compile(r"\s*(//|/\*|#define\b|(__)?kernel\b)")
 _KERNEL = re.compile(r"\bvoid\s+(\w+)\s*\(")
 _CHECK = re.compile(r"""^exercises\.check\(["'](\w+)["']\)""", re.MULTILINE)
 
@@ -59,14 +61,14 @@ def find_answers(cells: list[Cell], names: Collection[str]) -> dict[str, list[Wr
         for name in filter(None, [cell.exercise, *checked]):
             answers.setdefault(name, [])
         magic, opencl = _MAGIC.search(cell.text), _OPENCL.search(cell.text)
-        start = magic or opencl
+        start = magic or opencl or _BROKEN_MAGIC.search(cell.text)
         above, code = (cell.text[: start.start()], cell.text[start.end() :]) if start else ("", "")
         code = "\n" * above.count("\n") + code.partition("\n```")[0]
         if magic and cell.kind == "code":
             answers.setdefault(magic[1], []).append(Written(code))
         elif magic and magic[1] in _KERNEL.findall(code):  # Prose may only mention the magic.
             answers.setdefault(magic[1], []).append(Written(code, "in a cell of text"))
-        elif cell.kind == "code" and (opencl or cell.exercise):
+        elif cell.kind == "code" and (start or cell.exercise or _STARTS_AS_C.match(cell.text)):
             written = Written(code or cell.text, "under %%opencl" if opencl else "with no magic")
             for name in {name for name in _KERNEL.findall(written.code) if name in names}:
                 answers.setdefault(name, []).append(written)

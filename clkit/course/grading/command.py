@@ -43,6 +43,8 @@ def grade(options: argparse.Namespace) -> Iterator[str]:
     for one in grades:  # Built-in exercises that were not set are neither unknown nor checked.
         one.attempts = {name: tries for name, tries in one.attempts.items() if name in counted}
         one.marks = {name: mark for name, mark in one.marks.items() if name in counted}
+    if roster and not any(one.marks for one in grades):  # The gradebook would get only zeros.
+        raise ArgumentError(f'No notebook has an exercise of "{title}". Name yours with --pack.')
     students = [alone] if options.gradescope else gather(grades, roster)
     present = [student for student in students if student.grades] if options.feedback else []
     pages = [options.feedback / name for name in feedback.file_names(present)]
@@ -80,6 +82,8 @@ def grade(options: argparse.Namespace) -> Iterator[str]:
     what = {totals: "each student's points", gradebook: "the file for your gradebook"}
     what |= {options.gradescope: "Gradescope's results", options.feedback: "the feedback"}
     yield from (f"Wrote {words} to {path}." for path, words in what.items() if path)
+    if pages and (stale := sorted({*options.feedback.glob("*.html")} - {*pages})):
+        yield f"These are not from this run: {', '.join(map(str, stale))}."
 
 
 def _summary(

@@ -25,16 +25,18 @@ def gather(grades: Sequence[Grade], roster: Roster | None) -> list[Student]:
         for key in filter(None, _keys(person)):
             known[key].add(row)
     rows = {sender: _candidates(sender, roster, known) for sender in sent}
+    names = {fold(word) for person in roster.people for word in _words(person.name)}
     students = [Student(person.name, row=row) for row, person in enumerate(roster.people)]
     for sender, theirs in sent.items():
         found = sorted(rows[sender])
         # Two accounts of one name are two people, and the roster has only one of them.
         numbers = {other.number for other in sent if other.number and rows[other] == rows[sender]}
-        if len(found) == 1 and not (sender.number and len(numbers) > 1):
+        is_sure = len(numbers) < 2 if sender.number else _is_settled(sender, known, names)
+        if len(found) == 1 and is_sure:
             students[found[0]].grades += theirs
             continue
-        names = " or ".join(roster.people[row].name for row in found)
-        why = f"It could be {names}, but the name does not settle it." if found else ""
+        whose = " or ".join(roster.people[row].name for row in found)
+        why = f"It could be {whose}, but the name does not settle it." if found else ""
         note = f"Matches nobody on the roster. {why}".strip()
         students.append(Student(str(sender), theirs, notes=[note]))
     for student in students:
@@ -55,17 +57,27 @@ def _candidates(sender: Sender, roster: Roster, known: dict[str, set[int]]) -> s
         return {row for row, person in enumerate(roster.people) if person.number == sender.number}
     if sender.number or _key(sender.name) in known:
         return known.get(_key(sender.name), set())
-    words = _words(sender.name)
-    runs = {
-        range(start, end): known[key]
-        for start in range(len(words))
-        for end in range(start + 1, len(words) + 1)
-        if (key := _key("".join(words[start:end]))) in known
-        and len(key) >= _SHORTEST_PART - key.isalpha()
-    }
+    runs = {run: known[key] for run, key in _parts(sender.name).items() if key in known}
     # "Mary Ann Lee" is not also Ann Lee's. An id beside a name that two share does settle it.
     longest = [rows for run, rows in runs.items() if not any({*run} < {*other} for other in runs)]
     return (set.intersection(*longest) or set.union(*longest)) if longest else set()
+
+
+def _is_settled(sender: Sender, known: dict[str, set[int]], names: set[str]) -> bool:
+    """The address john@… is not enough for "John Smith", who may be another John."""
+    parts = known.keys() & _parts(sender.name).values()
+    return _key(sender.name) in known or not parts <= names
+
+
+def _parts(name: str) -> dict[range, str]:
+    """Each run of words that is long enough to mean somebody."""
+    words = _words(name)
+    return {
+        range(start, end): key
+        for start in range(len(words))
+        for end in range(start + 1, len(words) + 1)
+        if len(key := _key("".join(words[start:end]))) >= _SHORTEST_PART - key.isalpha()
+    }
 
 
 def _words(text: str) -> list[str]:

@@ -26,6 +26,9 @@ _HEADINGS = {
     "studentno sid userid username login loginid netid",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
+_STROKED = str.maketrans(
+    "øłđħ\N{LATIN SMALL LETTER DOTLESS I}", "oldhi"
+)  # Unicode has no parts for these.
 
 
 class Person(NamedTuple):
@@ -57,7 +60,8 @@ class Roster:
 
 def fold(text: str) -> str:
     """Letters and digits only, with no capitals or accents."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+    plain = unicodedata.normalize("NFKD", text).casefold().translate(_STROKED)
+    return "".join(filter(str.isalnum, plain))
 
 
 def read_roster(path: Path) -> Roster:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,7 +51,8 @@ def find_submissions(paths: Sequence[Path], skip: Collection[Path] = ()) -> list
     if not any(_is_notebook(path) or path in paths for path in found if not path.is_dir()):
         where = ", ".join(map(str, paths))
         raise ArgumentError(f"There is no .ipynb file in {where}. Unpack any archives first.")
-    return [_submission(path, path.relative_to(root)) for path in sorted(found)]
+    submissions = [_submission(path, path.relative_to(root)) for path in sorted(found)]
+    return list(_with_downloads_opened(submissions))
 
 
 def _absolute(path: Path) -> Path:
@@ -68,6 +70,18 @@ def _submission(path: Path, relative: Path) -> Submission:
             )
     name = re.sub(r"(?i)(?<=.)\.ipynb(\.\w+)?$", "", relative.parts[0])
     return Submission(path, relative.as_posix(), Sender(name))
+
+
+def _with_downloads_opened(submissions: Sequence[Submission]) -> Iterator[Submission]:
+    """A folder that holds several students' downloads is not itself a student."""
+    for folder, group in groupby(submissions, lambda one: one.notebook.partition("/")[0]):
+        outer = list(group)
+        inner = [
+            _submission(one.path, Path(one.notebook.removeprefix(f"{folder}/"))) for one in outer
+        ]
+        is_download = len({one.sender.number for one in inner} - {""}) > 1
+        for one, within in zip(outer, inner, strict=True):
+            yield within._replace(notebook=one.notebook) if is_download else one
 
 
 def _listing(folder: Path) -> list[Path]:
