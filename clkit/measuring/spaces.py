@@ -89,7 +89,7 @@ def refuse_overridden(plan: Plan, other: Plan) -> None:
 
 
 def _operation(op: Operation, arguments: tuple[Any, ...], keywords: Options, space: Any) -> Subject:
-    keywords = dict(keywords)
+    op, keywords = op._for(arguments, keywords), dict(keywords)
     variant = one_of(f"{op.name}'s variant", keywords.pop("variant", "tuned"), op.variants)
     device, rung = keywords.pop("device", None), op.variants[variant]
     named, fixed = op._bind(arguments, keywords)

@@ -26,6 +26,10 @@ class LayerNorm(Problem):
         x = tensor("x", x, "* columns")
         self.shape = self.rows, self.columns = math.prod(x.shape[:-1]), x.shape[-1]
         self.x, self.result_shape = x.reshape(self.shape), x.shape
+        if weight is not None and np.size(weight) == 1 != self.columns:
+            raise ArgumentError(
+                f"weight must be ({self.columns},). Unlike in PyTorch, no shape comes before it."
+            )
         self.weight = per_channel("weight", 1 if weight is None else weight, self.columns)
         self.bias = per_channel("bias", 0 if bias is None else bias, self.columns)
         if not (isinstance(eps, Real) and 0 <= float(eps) < math.inf):

@@ -136,6 +136,42 @@ def test_a_students_kernel_is_checked_and_then_used(tiny):
             tiny.using(ops.rms_norm, clkit.Kernel(NORM.replace(right, wrong)))
 
 
+@pytest.mark.parametrize(
+    ("op", "right", "wrong"),
+    [
+        (
+            ops.quantized_linear,
+            "FINISH(sum, row, neuron)",
+            "output[row * neurons + neuron] = sum + bias[neuron]",
+        ),
+        (ops.attention, "VISIBLE(query)", "(past ? keys : min(query + 1, keys))"),
+    ],
+)
+def test_an_edited_rung_must_also_be_right_within_the_model(tiny, op, right, wrong):
+    source = op.variants["naive"].source
+    assert "naive (edited)" in repr(tiny.using(op, source))
+    with pytest.raises(clkit.Error, match="not within the model"):
+        tiny.using(op, source.replace(right, wrong))
+
+
+@pytest.mark.parametrize(
+    "setting", [{"rope_theta": 0}, {"rms_norm_eps": None}, {"rope_scaling": "linear"}]
+)
+def test_a_senseless_setting_is_named(tmp_path, setting):
+    config = write_tiny(tmp_path) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | setting))
+    with pytest.raises(clkit.Error, match=r"rope_|rms_norm_eps"):
+        Llama.pretrained(tmp_path)
+
+
+@pytest.mark.parametrize(("fill", "words"), [(np.int8(1), "int8"), (np.float32("nan"), "finite")])
+def test_weights_must_be_finite_floats(tmp_path, fill, words):
+    weights = load_file(path := write_tiny(tmp_path) / "model.safetensors")
+    save_file(weights | {"model.norm.weight": np.full(64, fill)}, path)
+    with pytest.raises(clkit.Error, match=words):
+        Llama.pretrained(tmp_path)
+
+
 def test_the_profile_counts_every_launch_and_weight(tiny, monkeypatch):
     roof = clkit.measuring.ceilings.Ceilings(1.0, 10.0)
     monkeypatch.setattr("clkit.models.llama.model.ceilings", lambda _: roof)
@@ -215,6 +251,8 @@ def test_a_failed_download_says_why(monkeypatch):
         (lambda m: m.generate([1, 2]), "A prompt is a str"),
         (lambda m: m.logits([257]), "0 to 256"),
         (lambda m: m.logits([0] * 601), "past the context"),
+        (lambda m: m.generate("a", 4, 1, seed=-1), "seed"),
+        (lambda m: m.decode(5), "list of whole numbers"),
         (lambda m: m.using(ops.conv2d), "Name ops.softmax"),
     ],
 )

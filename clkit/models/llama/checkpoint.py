@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -79,6 +80,7 @@ class Checkpoint:
 
     def sizes(self) -> Sizes:
         rope = self.config.get("rope_scaling") or self.config.get("rope_parameters") or {}
+        rope = rope if isinstance(rope, dict) else {"type": rope}
         config = self.config | rope | ({"rope_type": rope["type"]} if "type" in rope else {})
         for name, value in _SUPPORTED.items():
             if config.get(name, value) != value:
@@ -89,6 +91,13 @@ class Checkpoint:
         def size(name: str, usual: int | None = None) -> int:
             return whole(f"config.json's {name}", config.get(name) or usual, 1, 2**24)
 
+        def amount(name: str, usual: float) -> float:
+            if not (
+                isinstance(value := config.get(name, usual), Real) and 0 < float(value) < np.inf
+            ):
+                raise ArgumentError(f"config.json's {name} is {value!r}; it must be above 0.")
+            return float(value)
+
         width, inner = size("hidden_size"), size("intermediate_size")
         heads = size("num_attention_heads")
         head = size("head_dim", width // heads)
@@ -97,7 +106,7 @@ class Checkpoint:
         return Sizes(
             *(size("vocab_size"), width, inner, size("num_hidden_layers")),
             *(heads, size("num_key_value_heads", heads), head, size("max_position_embeddings")),
-            *(float(config.get("rms_norm_eps", 1e-6)), float(config.get("rope_theta", 1e4))),
+            *(amount("rms_norm_eps", 1e-6), amount("rope_theta", 1e4)),
         )
 
     def weights(self, sizes: Sizes, format: str, progress: bool | None) -> Weights:
@@ -108,12 +117,16 @@ class Checkpoint:
             if (path := files.get(f"{name}.weight")) is None:
                 raise ArgumentError(f"The weights of {self.name} lack {name}.weight.")
             with reading(path), _opened(path) as file:
-                array = file.get_tensor(f"{name}.weight").astype(np.float32)
-            if array.shape != shape or not np.isfinite(array).all():
+                array = file.get_tensor(f"{name}.weight")
+            if array.dtype.kind in "iub":
+                raise Unsupported(f"{name} in {path} holds {array.dtype}. clkit reads only floats.")
+            if array.shape != shape:
                 raise ArgumentError(
-                    f"{name} in {path} must be finite and of shape {shape}, as config.json says. "
+                    f"{name} in {path} must be of shape {shape}, as config.json says. "
                     f"It has shape {array.shape}."
                 )
+            if not np.isfinite(array := array.astype(np.float32)).all():
+                raise ArgumentError(f"{name} in {path} has values that are not finite.")
             return array
 
         def block(at: str) -> Block:

@@ -21,15 +21,25 @@ REPLACEABLE = ops.softmax, ops.rms_norm, ops.attention, ops.quantized_linear
 
 
 class Choice(NamedTuple):
-    """`kernel` takes the place of the variant's own, with its parameters, macros and grid."""
+    """`kernel` takes the place of the variant's own, with its parameters, macros and grid.
+
+    As text, it is the variant's own source, edited.
+    """
 
     variant: str = "tuned"
-    kernel: Kernel | None = None
+    kernel: Kernel | str | None = None
+
+    def __str__(self) -> str:
+        if isinstance(self.kernel, Kernel):
+            return self.kernel.name
+        return self.variant + " (edited)" * bool(self.kernel)
 
     def plan(self, op: Operation[Any], device: Device, *arguments: Any, **settings: Any) -> Plan:
         plan = op.plan(*arguments, **settings, variant=self.variant, device=device)
         if self.kernel is None:
             return plan
+        if isinstance(self.kernel, str):
+            return plan.with_source(self.kernel)
         *before, last = plan.launches
         own: Any = {"source": self.kernel._source, "entry": self.kernel.name, "builtin": False}
         own |= {
@@ -48,12 +58,12 @@ def chosen(
         raise ArgumentError("Name ops.softmax, ops.rms_norm, ops.attention or ops.linear.")
     # The matrix of scores has a shape, which the number of tokens would change.
     one_of(f"{op.name}'s variant", variant, [v for v in op.variants if v != "three_launches"])
-    if not isinstance(kernel, Kernel | None):
-        raise ArgumentError(f"kernel is a {type(kernel).__name__}; give one from a %%opencl cell.")
+    if not isinstance(kernel, Kernel | str | None):
+        raise ArgumentError(f"kernel is a {type(kernel).__name__}; give a Kernel, or text.")
     choice = Choice(variant, kernel)
-    for what, arguments in _cases(op, sizes, format) if kernel else ():
-        _refuse_other_parameters(op, choice, device, arguments)
+    for what, arguments in _cases(op, sizes, format) if kernel is not None else ():
         plan = choice.plan(op, device, **arguments)
+        _refuse_other_parameters(plan, op.plan(**arguments, variant=variant, device=device))
         faults: Any = trace(plan).findings or ([] if (report := check(plan)) else [report])
         if faults:
             raise Error(
@@ -78,18 +88,15 @@ def _cases(op: Operation[Any], sizes: Sizes, format: str) -> Iterator[tuple[str,
         yield "large values", arguments | {"x": np.float32(100) * arguments["x"]}
 
 
-def _refuse_other_parameters(
-    op: Operation[Any], choice: Choice, device: Device, arguments: dict[str, Any]
-) -> None:
-    assert choice.kernel is not None
-    ours = Choice(choice.variant).plan(op, device, **arguments).launches[-1]
-    wanted = Kernel(ours.source, ours.entry, defines=ours.defines).parameters
-    outlines = (
-        [(p.space, p.dtype, p.lanes) for p in each] for each in (wanted, choice.kernel.parameters)
+def _refuse_other_parameters(theirs: Plan, ours: Plan) -> None:
+    given, wanted = (
+        Kernel(last.source, last.entry, defines=last.defines).parameters
+        for last in (theirs.launches[-1], ours.launches[-1])
     )
+    outlines = ([(p.space, p.dtype, p.lanes) for p in each] for each in (given, wanted))
     if next(outlines) != next(outlines):
         declared = ", ".join(parameter.declaration for parameter in wanted)
         raise ArgumentError(
-            f"{choice.kernel.name} is launched as {op.name}'s {choice.variant!r} is, so it needs "
-            f"these parameters: {declared}"
+            f"{theirs.launches[-1].entry} is launched as {ours.name} is, so it needs these "
+            f"parameters: {declared}"
         )

@@ -4,6 +4,8 @@ import copy
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -34,6 +36,7 @@ _USUAL_CONTEXT = 2048
 # The tokens in one pass. A rung starts work-items for all of them, even to write one token.
 _ROWS, _ROWS_FOR_A_RUNG = 512, 8
 _PROFILED_RUNS = 15
+_ROUNDING = 0.03  # of the greatest result. Inputs that are rounded to bytes magnify a last bit.
 
 
 class Llama:
@@ -74,7 +77,9 @@ class Llama:
         return self._text.encode(text)
 
     def decode(self, ids: Iterable[int]) -> str:
-        return self._text.decode(self._checked(list(ids), most=2**24))
+        return self._text.decode(
+            self._checked(list(ids) if isinstance(ids, Iterable) else ids, most=2**24)
+        )
 
     def logits(self, ids: Any) -> np.ndarray:
         """(tokens, vocabulary): after each token, a score for every token that could come next."""
@@ -92,7 +97,7 @@ class Llama:
         max_new_tokens: int = 64,
         temperature: float = 0,
         *,
-        seed: Any = 0,
+        seed: int = 0,
         chat: bool = True,
     ) -> Iterator[str]:
         """Yields the reply in pieces, as it is written. A temperature of 0 takes the likeliest.
@@ -107,31 +112,47 @@ class Llama:
             )
         if not (isinstance(temperature, Real) and 0 <= float(temperature) < math.inf):
             raise ArgumentError(f"temperature is {temperature!r}; give 0, or a number such as 0.7.")
-        ids, rng = self._checked(ids, self.context), np.random.default_rng(seed)
+        ids, rng = (
+            self._checked(ids, self.context),
+            np.random.default_rng(whole("seed", seed, 0, 2**63)),
+        )
         return self._text.pieces(self._write(ids, count, float(temperature), rng))
 
     def using(
-        self, operation: Operation[Any], kernel: Kernel | None = None, *, variant: str = "naive"
+        self,
+        operation: Operation[Any],
+        kernel: Kernel | str | None = None,
+        *,
+        variant: str = "naive",
     ) -> Self:
         """This model with another kernel for ops.softmax, rms_norm, attention or linear.
 
         That is the rung `variant`, or your own `kernel`, with that rung's parameters and launch.
-        Yours is first traced and checked, and an error says how it fails.
+        It may be that rung's `.source`, edited. It is first traced and checked, and an error says
+        how it fails.
         """
         op, choice = chosen(operation, kernel, variant, self._sizes, self.weights, self._device)
-        changed = copy.copy(self)
-        changed._choices = self._choices | {op: choice}
-        for name in "_network", "_loaded":
-            vars(changed).pop(name, None)
-        return changed
+        if kernel is not None:
+            got, want = (self._rehearse({op: one}) for one in (choice, Choice(variant)))
+            if not all(
+                np.abs(a - b).max() <= _ROUNDING * np.abs(b).max()
+                for a, b in zip(got, want, strict=True)
+            ):
+                raise Error(
+                    f"{choice} is not used, since it is right alone but not within the model. "
+                    "There, attention's `past` may be any number, and a product's `bias` may be "
+                    "its `output`, with a row for each token."
+                )
+        return self._with(self._choices | {op: choice})
 
     @property
     def plan(self) -> Plan:
         """Every launch that a token takes."""
         return self._network.plan
 
-    def profile(self, past: int = 128) -> TokenProfile:
-        """Where the time goes in writing one token, after `past` others."""
+    def profile(self, past: int | None = None) -> TokenProfile:
+        """Where the time goes in writing one token, after `past` others: 128, if they fit."""
+        past = min(128, self.context - 1) if past is None else past
         past, sizes = whole("past", past, 0, self.context - 1), self._sizes
         roof = ceilings(with_timings(self._device)).gbytes_per_s
         list(self._passes([0] * past))
@@ -148,12 +169,29 @@ class Llama:
 
     def __repr__(self) -> str:
         s = self._sizes
-        own = [
-            f"{c.kernel.name if c.kernel else c.variant} for {op.name}"
-            for op, c in self._choices.items()
-        ]
+        own = [f"{choice} for {op.name}" for op, choice in self._choices.items()]
         facts = f"{s.blocks} blocks of width {s.width}, {s.heads} heads on {s.key_heads} of keys"
         return f"<Llama {self.name} in {self.weights}: {', '.join([facts, *own])}>"
+
+    def _with(self, choices: dict[Operation[Any], Choice]) -> Self:
+        changed = copy.copy(self)
+        changed._choices = choices
+        for name in "_network", "_loaded":
+            vars(changed).pop(name, None)
+        return changed
+
+    def _rehearse(self, choices: dict[Operation[Any], Choice]) -> list[np.ndarray]:
+        """What one block and 64 words give, on reading a few tokens and then one more."""
+        small, w = self._with(choices), self._weights
+        head = replace(w.head, blocks=w.head.blocks[:64])
+        small._weights = w._replace(embedding=w.embedding[:64], blocks=w.blocks[:1], head=head)
+        small.context, small._sizes = 8, self._sizes._replace(context=8)
+        ids, results = [token % len(small._weights.embedding) for token in range(20, 25)], []
+        with closing(small):
+            for past, new in (0, ids[:4]), (4, ids[4:]):
+                small._run(new, past, row=len(new) - 1)
+                results += [small._loaded.read(name) for name in ("logits", "odds")]
+        return results
 
     @cached_property
     def _network(self) -> Network:

@@ -22,8 +22,8 @@ class Text:
         self._template = self._settings.get("chat_template")
         if not isinstance(self._template, str):
             self._template = None
-            with suppress(hub.Absent):
-                self._template = checkpoint.file("chat_template.jinja").read_text("utf-8")
+            with suppress(hub.Absent), reading(path := checkpoint.file("chat_template.jinja")):
+                self._template = path.read_text("utf-8")
         ends = checkpoint.config.get("eos_token_id")
         self.ends = set(ends) if isinstance(ends, list) else {ends}
 

@@ -41,7 +41,8 @@ class TestRmsNorm(Ladder):
 
 
 @pytest.mark.parametrize(
-    ("settings", "words"), [({"eps": -1}, "eps"), ({"weight": [1, 2]}, r"must be \(3,\)")]
+    ("settings", "words"),
+    [({"eps": -1}, "eps"), ({"weight": (3,)}, "PyTorch"), ({"weight": [1, 2]}, r"must be \(3,\)")],
 )
 def test_bad_arguments_are_named(settings, words):
     with pytest.raises(clkit.ArgumentError, match=words):
