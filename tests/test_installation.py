@@ -51,7 +51,7 @@ def test_the_wheel_holds_the_package_the_kernels_and_the_course(wheel):
     assert {f"clkit/{name.removeprefix('clkit/')}" for name in tracked} <= names
     assert any(name.endswith("share/jupyter/labextensions/clkit/package.json") for name in names)
     assert any(name.endswith("licenses/LICENSE") for name in names)
-    assert not [name for name in names if "checkpoint" in name or "__pycache__" in name]
+    assert not [name for name in names if "_checkpoints" in name or "__pycache__" in name]
 
 
 def test_doctor(clkit, tmp_path):

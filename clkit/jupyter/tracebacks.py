@@ -20,11 +20,12 @@ def shorten_tracebacks(shell: InteractiveShell) -> None:
 def _show(
     shell: InteractiveShell, kind: type, error: BaseException, stack: TracebackType, **_: Any
 ) -> None:
+    cell_name = getattr(shell.compile, "format_code_name", lambda _: None)  # Colab's has none.
     lines = []
     for frame in traceback.extract_tb(stack)[1:]:  # The first is IPython, running the cell.
         if Path(frame.filename).is_relative_to(PACKAGE) or _is_a_magic(frame):
             break
-        cell = shell.compile.format_code_name(frame.filename)
+        cell = cell_name(frame.filename)
         lines.append(f"{' '.join(cell or [frame.filename])}, line {frame.lineno}: {frame.line}")
     if isinstance(error, Error):
         lines.append(f"{kind.__name__}: {error}")

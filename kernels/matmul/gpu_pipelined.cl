@@ -93,9 +93,11 @@ INLINE void start_step(const Sources *from, uint step, local Stage *stage, Held 
 #define OUT_PITCH ((TILE_COLUMNS + 8) / OUT_PIECE)  // each row starts in other banks
 #define OUT_ROWS (WARPS_DOWN * 16)
 
+// Oclgrind holds every index to the first member's bounds, so that one spans the whole.
+#define RING_PIECES (STAGES * sizeof(Stage) / 16)
 typedef union {
+    uint4 results[OUT_ROWS * OUT_PITCH > RING_PIECES ? OUT_ROWS * OUT_PITCH : RING_PIECES];
     Stage ring[STAGES];
-    uint4 results[OUT_ROWS * OUT_PITCH];
 } Shared;
 
 INLINE void store_block(local const uint4 *results, global RESULT *corner, int rows, int columns)

@@ -27,12 +27,12 @@ NO_DRIVER = "import pyopencl; pyopencl.get_platforms = list"
 @pytest.fixture(scope="module")
 def colab(tmp_path_factory):
     """It also has uv, which unlike pip can choose packages as another system would."""
-    return environment_with(tmp_path_factory.mktemp("colab"), *COLAB_PINS, "uv") / "bin"
+    return environment_with(tmp_path_factory.mktemp("colab"), *COLAB_PINS, "uv==0.14.0") / "bin"
 
 
 def resolve(colab, system, python, *options):
     command = [colab / "uv", "pip", "compile", "pyproject.toml", "--only-binary", ":all:", "-q"]
-    command += ["--python-platform", system, "--python-version", python, "--native-tls", *options]
+    command += ["--python-platform", system, "--python-version", python, "--system-certs", *options]
     command += ["--python", sys.executable]
     environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"}
     return subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
@@ -41,7 +41,7 @@ def resolve(colab, system, python, *options):
 @pytest.mark.parametrize("python", ["3.11", "3.13"])
 @pytest.mark.parametrize("system", ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"])
 def test_every_dependency_has_a_wheel(colab, system, python):
-    chosen = resolve(colab, system, python, "--extra", "peers", "--extra", "resnet")
+    chosen = resolve(colab, system, python, "--extra", "peers", "--extra", "models")
     assert "libclang==" in chosen and "pyopencl==" in chosen and "pocl-binary" not in chosen
 
 
@@ -59,10 +59,11 @@ def test_a_solved_lesson_and_the_explorers_run_on_colabs_versions(colab, tmp_pat
     script = f"""{NO_DRIVER}
 from importlib.metadata import version
 assert all(version(name) == wanted for name, wanted in {COLAB}.items())
-import IPython, clkit
+import IPython
+shell = IPython.InteractiveShell.instance()
+import clkit
 from clkit.course.editions import pack_lessons
 from clkit.course.exercises.packs import builtin, find
-shell = IPython.InteractiveShell.instance()
 for cell in pack_lessons(builtin(), solutions=True)["02_work_items.ipynb"].cells:
     if cell.cell_type == "code" and "raises-exception" not in cell.metadata.get("tags", ()):
         result = shell.run_cell(cell.source)
@@ -82,6 +83,7 @@ assert explorer.error is None and "6 multiplications" in explorer.text
     )
     assert run.returncode == 0, run.stdout[-2000:] + run.stderr[-2000:]
     assert b"add_row: passed" in run.stdout and b"reverse_strided: passed" in run.stdout
+    assert b"Untimed: The interpreter" in run.stdout and b"AttributeError" not in run.stdout
 
 
 def test_the_commands_need_no_driver_and_print_on_a_windows_console(tmp_path):

@@ -122,7 +122,7 @@ c.JupyterHub.load_roles = [{{"name": "test", "services": ["test"], "scopes": sco
             wait_for(lambda: all(ask(f"/hub/api/users/{user}")["server"] for user in ("ada", "bo")))
             lesson = tmp_path / "ada/clkit-course/01_tour.ipynb"
             write_answer(lesson, "add_vectors", find("add_vectors").solution)
-            assert "Continue with 2." in ask("/user/ada/clkit/start")["text"]
+            assert "Continue with 1b." in ask("/user/ada/clkit/start")["text"]
             assert "Start with 1." in ask("/user/bo/clkit/start")["text"]
         finally:
             server.terminate()
