@@ -72,8 +72,9 @@ plan = clkit.ops.matmul.plan(**clkit.ops.matmul.example(), variant="naive")
 layout, transform = clkit.Layout("nChw4c", (1, 6, 2, 3)), clkit.winograd.derive(2, 3)
 for subject in plan, clkit.trace(plan), layout, transform:
     explorer = clkit.explore(subject)
-    data, _ = shell.display_formatter.format(explorer)
-    assert "application/vnd.jupyter.widget-view+json" in data, subject
+    with IPython.utils.capture.capture_output() as shown:
+        IPython.display.display(explorer)
+    assert "application/vnd.jupyter.widget-view+json" in shown.outputs[-1].data, subject
 explorer.set(m=4)
 assert explorer.error is None and "6 multiplications" in explorer.text
 """

@@ -130,7 +130,12 @@ class Explorer:
             if "text/html" in data:
                 data["text/html"] = paragraph(repr(self)) + data["text/html"]
         if not os.environ.get("CLKIT_STATIC"):
-            data[_WIDGET] = self.widget._repr_mimebundle_()[_WIDGET]
+            # Spelt out, since Colab's ipywidgets 7 has no method that gives it.
+            data[_WIDGET] = {
+                "version_major": 2,
+                "version_minor": 0,
+                "model_id": self.widget.model_id,
+            }
             data[_EXPLORER] = {"version": 1, "original": self._original}
         display(data, metadata=metadata, raw=True)
 
