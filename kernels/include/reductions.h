@@ -29,6 +29,6 @@ SHARING float group_fold(float own, bool greatest, local float *shelf)
 #define group_sum(own, shelf) group_fold(own, false, shelf)
 #define group_max(own, shelf) group_fold(own, true, shelf)
 
-// For the end of a kernel that a whole group may leave early. Without it, PoCL 3.0 can send
-// work-items into the last loop that should skip it.
+// For the end of a kernel that a whole group may leave early. Without it, PoCL can send work-items
+// into a last loop or branch that should skip it.
 #define finish_together() barrier(CLK_LOCAL_MEM_FENCE)

@@ -43,4 +43,5 @@ kernel void norm_gpu_registers(global const ELEMENT *x, global const float4 *wei
         const float4 result = values[n] * scale * weight[i / 4] + (CENTRED ? bias[i / 4] : 0.0f);
         store_quad(output, row * columns + i, columns - i, WHOLE_QUADS, result);
     }
+    finish_together();
 }

@@ -35,4 +35,5 @@ kernel void softmax_gpu_registers(global const ELEMENT *x, global ELEMENT *outpu
         const int i = first + n * GROUP * 4;
         store_quad(output, row * columns + i, columns - i, WHOLE_QUADS, values[n] * inverse);
     }
+    finish_together();
 }
