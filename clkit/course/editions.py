@@ -184,6 +184,14 @@ def _student_files(pack: Pack) -> dict[str, bytes]:
                 f"Students would get {name} from the pack {pack.name}, and it holds the solution "
                 f"of {leaked[0]}. Take that out."
             )
+    for hidden in filter(Path.is_file, (pack.folder / n / "hidden.py" for n in pack.exercises)):
+        secret = "".join(hidden.read_text("utf-8-sig", errors="replace").split())
+        for name, text in texts.items():
+            if secret in "".join(text.split()):
+                raise ArgumentError(
+                    f"Students would get {name} from the pack {pack.name}, and it holds the hidden "
+                    f"cases of {hidden.parent.name}. Take that out."
+                )
     return files
 
 

@@ -144,6 +144,17 @@ def test_a_solution_in_a_lessons_prose_stops_the_handout(pack, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("where", ["a.ipynb", "copy.py"])
+def test_a_copy_of_the_hidden_cases_stops_the_handout(pack, tmp_path, where):
+    hidden = (pack / "square/hidden.py").read_text()
+    add_lesson(pack, v4.new_code_cell(hidden if where == "a.ipynb" else "1"))
+    if where == "copy.py":
+        change(pack / "lessons/files/copy.py", "", hidden)
+    with pytest.raises(clkit.ArgumentError, match=f"{where} .* the hidden cases of square"):
+        write_edition(tmp_path / "out", [read_pack(pack)])
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_handout_is_kept_apart_from_the_pack_and_the_solutions(pack, tmp_path, capsys):
     assert main(["course", str(tmp_path), "--pack", str(pack)]) == 1
     assert "would be handed out too" in capsys.readouterr().err
