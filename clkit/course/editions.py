@@ -179,20 +179,22 @@ def _student_files(pack: Pack) -> dict[str, bytes]:
     for source, relative in _attachments(pack):
         texts[str(relative)] = source.read_text("utf-8", errors="replace")
     for name, text in texts.items():
-        if leaked := leaks(pack, text):
+        if secret := next(_secrets_in(pack, text), None):
             raise ArgumentError(
-                f"Students would get {name} from the pack {pack.name}, and it holds the solution "
-                f"of {leaked[0]}. Take that out."
+                f"Students would get {name} from the pack {pack.name}, and it holds {secret}. "
+                "Take that out."
             )
-    for hidden in filter(Path.is_file, (pack.folder / n / "hidden.py" for n in pack.exercises)):
-        secret = "".join(hidden.read_text("utf-8-sig", errors="replace").split())
-        for name, text in texts.items():
-            if secret in "".join(text.split()):
-                raise ArgumentError(
-                    f"Students would get {name} from the pack {pack.name}, and it holds the hidden "
-                    f"cases of {hidden.parent.name}. Take that out."
-                )
     return files
+
+
+def _secrets_in(pack: Pack, text: str) -> Iterator[str]:
+    yield from (f"the solution of {name}" for name in leaks(pack, text))
+    unspaced = "".join(text.split())
+    for name in pack.exercises:
+        if (file := pack.folder / name / "hidden.py").is_file():
+            hidden = file.read_text("utf-8-sig", errors="replace")
+            if "".join(hidden.split()) in unspaced:
+                yield f"the hidden cases of {name}"
 
 
 def _attachments(pack: Pack) -> Iterator[tuple[Path, Path]]:

@@ -26,9 +26,8 @@ _HEADINGS = {
     "studentno sid userid username login loginid netid",
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings.split()}
-_STROKED = str.maketrans(
-    "øłđħ\N{LATIN SMALL LETTER DOTLESS I}", "oldhi"
-)  # Unicode has no parts for these.
+# Unicode has no parts for these.
+_STROKED = str.maketrans("øłđħ\N{LATIN SMALL LETTER DOTLESS I}", "oldhi")
 
 
 class Person(NamedTuple):
