@@ -10,14 +10,20 @@ def progress_bar(total: int, shown: bool | None, steps: Iterable[Any] | None = N
     """By default it shows in a terminal and in a live notebook, and goes when the work is done."""
     from tqdm import std
 
-    if shown is False or "ipykernel" not in sys.modules or os.environ.get("CLKIT_STATIC"):
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shown is False or not hasattr(shell, "kernel") or os.environ.get("CLKIT_STATIC"):
         hidden = None if shown is None else not shown  # None: unless in a terminal
         return std.tqdm(steps, total=total, leave=False, disable=hidden)
 
     from IPython.display import display
     from tqdm import notebook
 
-    bar = notebook.tqdm(steps, total=total, leave=False, display=False)
-    # Without its text form, which would stay in the saved notebook as a bar stuck at 0%.
-    display(bar.container, include=["application/vnd.jupyter.widget-view+json"])
+    class Bar(notebook.tqdm):
+        def close(self) -> None:
+            if not self.disable:  # A saved widget is an error when its notebook is opened again.
+                output.update({}, raw=True)
+            super().close()
+
+    bar = Bar(steps, total=total, leave=False, display=False)
+    output = display(bar.container, display_id=True)
     return bar

@@ -119,6 +119,13 @@ def test_a_sweep_reports_a_failing_case_and_goes_on(swept):
     assert "<b>" not in swept._repr_html_()
 
 
+def test_a_script_that_only_imports_ipykernel_gets_no_notebook_bar(capsys):
+    import ipykernel  # noqa: F401
+
+    clkit.sweep(ops.matmul, [4], ["naive"], **ONCE)
+    assert capsys.readouterr() == ("", "")
+
+
 def test_a_sweep_takes_a_function_and_lists_of_keywords():
     def make(rows, depth):
         return product(rows=rows, columns=1, depth=depth)

@@ -77,6 +77,20 @@ def test_an_explorer_follows_a_drag_fits_and_leaves_its_picture(lab, page):
         expect(lab.output(1).locator(".clkit-live")).to_be_hidden()
 
 
+def test_a_progress_bar_leaves_no_dead_widget_behind(lab, page):
+    bar = "from clkit.measuring.progress import progress_bar"
+    lab.start(
+        f"{START}\n{bar}\nclkit.sweep(clkit.ops.matmul, [8], ['naive'], seconds=0.01)",
+        "with progress_bar(2, None) as bar:\n    bar.update()\n'unfinished'",
+        "for _ in progress_bar(2, None, range(2)):\n    raise clkit.Error('failed')",
+    )
+    expect(lab.output(2)).to_contain_text("failed")
+    assert "widget-view" not in str(lab.save())
+    lab.reopen()
+    expect(lab.output(1)).to_have_text("[2]:'unfinished'")
+    expect(page.get_by_text("widget")).to_have_count(0)
+
+
 def test_the_layout_explorer_has_the_viewer_and_redraws_it(lab):
     lab.start("import clkit\nclkit.explore(clkit.Layout('nChw4c', (1, 6, 2, 3)), element=29)")
     status = lab.output(0).get_by_role("status").first
