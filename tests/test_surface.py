@@ -66,7 +66,10 @@ MEMBERS = {
         pattern
     """,
     "Kernel": "features from_file listing parameters plan source",
-    "Launch": "arguments builtin defines entry global_size local_size options source",
+    "Launch": """
+        arguments builtin defines entry global_offset global_size local_size options source
+        sub_group_size
+    """,
     "Layout": """
         axes axis_offsets formula index is_plain macro margins name offset pack padding_mask plain
         plot shape size storage_axes storage_shape unpack view
@@ -83,7 +86,7 @@ MEMBERS = {
     """,
     "Report": "atol errors got max_error passed plot relative_error rtol want worst wrong",
     "Roofline": "attainable device gbytes_per_s gflops measurements plot ridge share",
-    "Run": "label launch_seconds printed seconds wall_seconds",
+    "Run": "label launch_seconds notes printed seconds wall_seconds",
     "Sweep": "failures load measurements name plot recorded rows save",
     "Trace": """
         accesses activity coverage flops footprint html nan_origin ownership plot printed result

@@ -16,7 +16,7 @@ from clkit.interpreter import loops
 from clkit.interpreter.compiler import Compiler
 from clkit.interpreter.lanes import Batch, Value
 from clkit.interpreter.machine import Machine
-from clkit.interpreter.memory import WIDEST, Region
+from clkit.interpreter.memory import REGION_SHIFT, WIDEST, Region, Target
 from clkit.interpreter.record import Record
 from clkit.interpreter.solo.running import Solo, SoloMachine
 from clkit.interpreter.stops import Allowance, Overrun, Stop
@@ -63,8 +63,16 @@ class LocalBytes(NamedTuple):
     nbytes: int
 
 
-# A buffer's name, local memory, or a value.
-Argument = str | LocalBytes | np.generic | np.ndarray
+class Span(NamedTuple):
+    """Some bytes of a buffer."""
+
+    buffer: str
+    start: int
+    end: int
+
+
+# A buffer's name or a part of it, local memory, a value, or a null pointer.
+Argument = str | Span | LocalBytes | np.generic | np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +81,7 @@ class Call:
     arguments: Sequence[Argument]
     global_size: Size
     local_size: Size
+    global_offset: Size
 
     @property
     def group_counts(self) -> Size:
@@ -86,6 +95,7 @@ def compile_kernel(
     options: tuple[str, ...],
     extensions: frozenset[str],
     unaligned: bool = False,
+    sub_group_size: int | None = None,
 ) -> Compiled:
     from clkit.interpreter.reading.unit import read  # `import clkit` must not load libclang.
 
@@ -108,6 +118,7 @@ def compile_kernel(
     # A group that could be one sub-group most likely was written to be one.
     fitting = required and math.prod(required)
     declared = unit.attribute(name, "intel_reqd_sub_group_size")
+    declared = declared or ((sub_group_size,) if sub_group_size else None)
     (lanes,) = declared or (fitting if fitting in (16, 32) else DEFAULT_SUB_GROUP_SIZE,)
     is_guess = not declared and compiler.has_sub_groups
     return Compiled(program, name, compiler, required, lanes, is_guess, unit.extents)
@@ -128,6 +139,7 @@ class Execution:
         self.stop: Stop | None = None
         self.solos: dict[object, Solo | None] = {}
         self.regions = [Region("no buffer", "global", 0)]
+        self.targets: dict[int, Target] = {}  # by the number in a pointer
         self._before, self.buffers = memory, dict[str, Region]()
         self.addresses = {
             variable: self._add(
@@ -195,6 +207,7 @@ class Execution:
     def _add(self, region: Region) -> np.int64:
         region.number = len(self.regions)
         self.regions.append(region)
+        self.targets[region.number] = Target(region, 0, region.nbytes)
         return region.address
 
     def _bind(self, parameter: Variable, argument: Argument) -> Value:
@@ -204,13 +217,13 @@ class Execution:
             # A driver need align it only as far as the parameter's type asks.
             alignment = WIDEST if c_type.element.kind == "void" else c_type.element.alignment
             return self._add(Region(parameter.name, "local", argument.nbytes, alignment, parameter))
-        if space in ("global", "constant") and isinstance(argument, str):
-            if argument not in self.buffers:  # A buffer that is passed twice is one region.
-                given = self._before[argument]
-                region = self.buffers[argument] = Region(argument, "global", len(given.data))
-                region.borrow(*given)
-                self._add(region)
-            return self.buffers[argument].address
+        if space in ("global", "constant"):
+            if argument is None:
+                return np.int64(0)
+            if isinstance(argument, str):
+                return self._buffer(argument).address
+            if isinstance(argument, Span):
+                return self._window(argument)
         if space is None and isinstance(argument, np.generic | np.ndarray):
             raw = np.frombuffer(argument.tobytes(), np.uint8)
             if len(raw) == c_type.size:
@@ -222,6 +235,22 @@ class Execution:
             f"Parameter {place} of {self.call.kernel.name} is {wanted}, but the plan passes "
             f"{argument!r}."
         )
+
+    def _buffer(self, name: str) -> Region:
+        if name not in self.buffers:  # A buffer that is passed twice is one region.
+            given = self._before[name]
+            region = self.buffers[name] = Region(name, "global", len(given.data))
+            region.borrow(*given)
+            self._add(region)
+        return self.buffers[name]
+
+    def _window(self, span: Span) -> np.int64:
+        """It has a number that is no region's, and so bounds of its own."""
+        target = Target(self._buffer(span.buffer), span.start, span.end)
+        same = (number for number, known in self.targets.items() if known == target)
+        number = next(same, MAX_REGIONS + len(self.targets))
+        self.targets[number] = target
+        return np.int64((number << REGION_SHIFT) + span.start)
 
     def _batch_length(self) -> int:
         copies = {"local": 1, "private": self.group_size}

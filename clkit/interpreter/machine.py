@@ -70,6 +70,7 @@ class Machine:
     def __init__(self, execution: "Execution", batch: Batch, groups: np.ndarray) -> None:
         self.execution, self.batch, self.groups = execution, batch, groups
         self.record, self.regions = execution.record, execution.regions
+        self.targets = execution.targets
         self.allowance, self.addresses = execution.allowance, execution.addresses
         self.lanes = batch.everyone
         self.registers = Registers(self.lanes, lambda variable: variable.type.zero)
@@ -186,10 +187,10 @@ class Machine:
         lanes, (first, end) = self.lanes, site.span
         address = int(pointer[0] if pointer.ndim else pointer)
         number = address + HALF_REGION >> REGION_SHIFT
-        if 0 < number < len(self.regions):
-            region, offset = self.regions[number], address - (number << REGION_SHIFT)
+        if number in self.targets:
+            (region, low, high), offset = self.targets[number], address - (number << REGION_SHIFT)
             pattern = self.record.pattern(site, pointer - address) if pointer.ndim else UNIFORM
-            inside = -first - pattern.lowest <= offset <= region.nbytes - end - pattern.highest
+            inside = low - first - pattern.lowest <= offset <= high - end - pattern.highest
             if inside and not (offset | pattern.bits | region.alignment) & site.alignment - 1:
                 if region.space != "private":
                     self._log(site, region, GOOD, lanes, offset, pattern)
@@ -205,13 +206,13 @@ class Machine:
         marks &= memory.BAD_INDEX_MARK | memory.MISALIGNED_MARK
         numbers = pointer - marks + HALF_REGION >> REGION_SHIFT
         offsets = pointer - marks - (numbers << REGION_SHIFT)
-        numbers[(numbers < 0) | (numbers >= len(self.regions))] = 0
-        for number in np.unique(numbers):
-            region = self.regions[number]
+        numbers[~np.isin(numbers, list(self.targets))] = 0
+        for number in np.unique(numbers).tolist():
+            region, low, high = self.targets.get(number, (self.regions[0], 0, 0))
             askew = (
                 offsets | region.alignment
             ) & site.alignment - 1 | marks & memory.MISALIGNED_MARK
-            outside = (offsets + site.span[0] < 0) | (offsets + site.span[1] > region.nbytes)
+            outside = (offsets + site.span[0] < low) | (offsets + site.span[1] > high)
             faults = [outside, marks & memory.BAD_INDEX_MARK != 0, askew != 0]
             statuses = np.select(faults, [OUT_OF_BOUNDS, BAD_INDEX, MISALIGNED], GOOD)
             if region.space == "private":  # Its alignment is the compiler's business.
@@ -220,6 +221,8 @@ class Machine:
                 chosen = (numbers == number) & (statuses == status)
                 lanes, ours = self.lanes.where(chosen), offsets[chosen]
                 if region.space != "private":
+                    if status == OUT_OF_BOUNDS and number != region.number:
+                        self.record.left_windows[len(self.record)] = low, high
                     pattern = self.record.pattern(site, ours - ours[0])
                     self._log(site, region, status, lanes, int(ours[0]), pattern)
                 elif status == OUT_OF_BOUNDS and not marks[chosen].all():

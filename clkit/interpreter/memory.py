@@ -6,7 +6,7 @@ Arithmetic and casts carry the region along unawares, so an index that runs off 
 never taken for a place in another.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -117,6 +117,14 @@ class Region:
         if self.unset is not None:  # Constant memory is filled once, and starts as zeros.
             for array in (self.contents, self.unset):
                 array.data.reshape(-1, self.stride)[lanes.lane] = 0
+
+
+class Target(NamedTuple):
+    """The bytes of a region that a pointer may reach: all of them, or a sub-buffer's."""
+
+    region: Region
+    start: int
+    end: int
 
 
 _FLAGS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}

@@ -110,6 +110,7 @@ class Record:
         self.stored: dict[Site, bytes | None] = {}  # the one value that a site ever stores
         self.meetings: list[Meeting] = []
         self.strays: list[Stray] = []
+        self.left_windows: dict[int, tuple[int, int]] = {}  # by step: a sub-buffer's bytes
         self.early_reads: set[tuple[int, int]] = set()  # sites that met unset bytes, and regions
         self.doubtful_lanes: set[int] = set()  # that read a private value which was never set
         self.doubtful_reads: dict[Variable, tuple[Node, int, int]] = {}  # the first: caller, slot

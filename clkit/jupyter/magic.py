@@ -58,7 +58,7 @@ class OpenCLMagics(Magics):
         %%opencl -D TILE=16 -I headers -cl-fast-relaxed-math --vendor NAME
             Defines, include folders and build options, as for a compiler. {n} is Python's n.
             With a vendor, -D INPUT0=name takes the Layout of that name, and --emulate asks for
-            every stand-in.
+            every stand-in. --sub-group-size 32 is for a kernel that declares none.
 
         %opencl --edit plan [--entry KERNEL]
             Replace this cell with the source of the plan's kernel, ready to edit.
@@ -83,6 +83,7 @@ class OpenCLMagics(Magics):
         values = {macro: self.shell.user_ns.get(name) for macro, _, name in named}
         layouts = {macro: value for macro, value in values.items() if isinstance(value, Layout)}
         port = {"vendor": settings.vendor, "emulate": settings.emulate}
+        port["sub_group_size"] = settings.sub_group_size
         try:
             with _reporting(source):
                 kernels = Kernel._all(source, defines=layouts, options=options, **port)
@@ -166,6 +167,7 @@ def _parse(line: str) -> argparse.Namespace:
     parser.add_argument("-I", "--include", dest="folders", action="append", default=[])
     parser.add_argument("--vendor")
     parser.add_argument("--emulate", action="store_true")
+    parser.add_argument("--sub-group-size", type=int)
     parser.add_argument("--edit")
     parser.add_argument("--entry")
     parser.add_argument("--as", dest="name")
@@ -185,7 +187,7 @@ def _parse(line: str) -> argparse.Namespace:
         if not word.startswith("-") or word.startswith("--"):
             parser.error(f"{word!r} is not an option")
     builds = settings.defines or settings.folders or settings.options or settings.vendor
-    builds = builds or settings.emulate
+    builds = builds or settings.emulate or settings.sub_group_size
     if settings.edit and builds:
         parser.error("an edited plan keeps its own build settings, so use #define in the cell")
     if not settings.edit and (settings.name or settings.entry):

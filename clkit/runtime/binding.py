@@ -125,6 +125,8 @@ def bind_arguments(
             binding.arguments.append(as_value(parameter, value))
         elif parameter.space == "local":
             binding.arguments.append(as_local(parameter, value))
+        elif value is None:
+            binding.arguments.append(None)
         else:
             binding.add_array(parameter, value, layouts.get(parameter.name), on_device)
     return binding
@@ -159,6 +161,10 @@ def _same_view(one: Any, other: Any) -> bool:
         keys = ("base_data", "offset", "shape", "strides", "dtype")
         both = is_device_array(one) and is_device_array(other) and one.size
         return bool(both) and all(getattr(one, key) == getattr(other, key) for key in keys)
+    if one.size and one.flags.c_contiguous and other.flags.c_contiguous and one.dtype.isnative:
+        # Whatever their shapes and types, they are the same bytes.
+        same = (one.ctypes.data, one.nbytes) == (other.ctypes.data, other.nbytes)
+        return same and other.dtype.isnative
     return bool(one.size) and all(
         one.__array_interface__[key] == other.__array_interface__[key]
         for key in ("data", "shape", "strides", "typestr")

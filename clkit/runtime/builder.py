@@ -13,7 +13,7 @@ from clkit._rounding import round_up
 from clkit.errors import ArgumentError, Unsupported
 from clkit.layouts import Layout
 from clkit.runtime.devices.device import Device
-from clkit.runtime.plan import Buffer, Launch, Plan, Role
+from clkit.runtime.plan import Buffer, Launch, Plan, Role, renamed
 from clkit.source.library import builtin_source
 
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "uint4"}
@@ -246,17 +246,16 @@ def _with_own_scalars(plan: Plan, builder: Builder) -> Plan:
         name: builder.unused(name, own, builder.scalars) for name in own if name in builder.scalars
     }
 
-    def renamed(launch: Launch) -> Launch:
+    def own_launch(launch: Launch) -> Launch:
         scalars = launch._scalars.items()
         changed = {place: replace(p, name=names.get(p.name, p.name)) for place, p in scalars}
         return replace(launch, _parameters={**launch._parameters, **changed})
 
-    return replace(plan, launches=tuple(map(renamed, plan.launches))) if names else plan
+    return replace(plan, launches=tuple(map(own_launch, plan.launches))) if names else plan
 
 
 def _renamed(launch: Launch, names: Mapping[str, str]) -> Launch:
-    arguments = tuple(names.get(a, a) if isinstance(a, str) else a for a in launch.arguments)
-    return replace(launch, arguments=arguments)
+    return replace(launch, arguments=tuple(renamed(one, names) for one in launch.arguments))
 
 
 def _without_unit_axes(layout: Layout) -> Terms:

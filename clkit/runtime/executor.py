@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
@@ -20,7 +20,7 @@ from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.grid import Size
 from clkit.runtime.limits import launchable, refusal, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
-from clkit.runtime.plan import Buffer, Launch, Local, Plan
+from clkit.runtime.plan import Buffer, Launch, Local, Plan, Window
 from clkit.runtime.programs import Built, build, queue_for
 from clkit.runtime.sharing import allocations
 from clkit.runtime.worker.simulator import SimulatorReport
@@ -33,8 +33,8 @@ class Run:
 
     `seconds` runs from the first launch's start to the last one's end, on the device's clock where
     it has one. `wall_seconds` is what the host waited. `printed` is the output of printf.
-    `label` says which of a vendor's extensions were native, and which had stand-ins. On the
-    interpreter, the times are NaN.
+    `label` says which of a vendor's extensions were native, and which had stand-ins, and `notes`
+    what was assumed. On the interpreter, the times are NaN.
     """
 
     seconds: float
@@ -44,10 +44,12 @@ class Run:
     _reports: tuple[SimulatorReport, ...] = ()
     label: str = ""
     _tick: float = 1e-9  # how long the device's nanosecond really is
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __repr__(self) -> str:
         took = "interpreted, not timed" if np.isnan(self.seconds) else format_seconds(self.seconds)
-        return f"<Run: {took}{f' [{self.label}]' if self.label else ''}>"
+        label = f" [{self.label}]" if self.label else ""
+        return "\n".join([f"<Run: {took}{label}>", *self.notes])
 
 
 class _Ready(NamedTuple):
@@ -147,7 +149,7 @@ class Executor:
         self.events = []
         for kernel, launch, local_size in self._ready:
             if all(launch.global_size):
-                grid = launch.global_size, local_size
+                grid = launch.global_size, local_size, launch.global_offset
                 try:
                     # Waiting for the last event keeps the order on an out-of-order queue too.
                     event = cl.enqueue_nd_range_kernel(
@@ -250,7 +252,9 @@ class Executor:
         for place, argument in enumerate(launch.arguments):
             if isinstance(argument, Local):
                 kernel.set_arg(place, cl.LocalMemory(argument.nbytes))
-            elif not isinstance(argument, str):
+            elif argument is None:
+                kernel.set_arg(place, None)
+            elif isinstance(argument, np.generic | np.ndarray):
                 kernel.set_arg(place, argument.tobytes())
         for place, parameter in launch._scalars.items():
             self._scalars[parameter.name].append((kernel, place))
@@ -261,6 +265,8 @@ class Executor:
         for place, argument in enumerate(launch.arguments):
             if isinstance(argument, str):
                 kernel.set_arg(place, self._memory[argument].handle)
+            elif isinstance(argument, Window):
+                kernel.set_arg(place, self._memory[argument.buffer].window(argument))
 
     @contextmanager
     def _driver_errors(self, kind: type[Exception], what: str) -> Iterator[None]:

@@ -11,6 +11,7 @@ from clkit.runtime.devices.device import Device
 
 Size = tuple[int, ...]
 MAX_WORK_ITEMS = 2**40
+MAX_OFFSET = 2**32
 
 
 class Limits(NamedTuple):
@@ -21,18 +22,35 @@ class Limits(NamedTuple):
     local_memory: int
 
 
-def as_size(name: str, size: Any, smallest: int) -> Size:
+def _whole_numbers(name: str, size: Any) -> Size:
     try:
-        numbers = tuple(map(operator.index, size if hasattr(size, "__len__") else [size]))
+        return tuple(map(operator.index, size if hasattr(size, "__len__") else [size]))
     except TypeError:
         raise ArgumentError(
             f"{name} is {size!r}; it must be whole numbers, such as (1024,). Divide with //."
         ) from None
+
+
+def as_size(name: str, size: Any, smallest: int) -> Size:
+    numbers = _whole_numbers(name, size)
     if not 1 <= len(numbers) <= 3 or min(numbers) < smallest:
         raise ArgumentError(f"{name} is {numbers}; it needs 1 to 3 numbers, each ≥ {smallest}.")
     if math.prod(numbers) > MAX_WORK_ITEMS:
         raise ArgumentError(f"{name} is {numbers}, past the limit of 2**40 work-items.")
     return numbers
+
+
+def as_offset(offset: Any, global_size: Size) -> Size | None:
+    """None stands for zeros."""
+    if offset is None:
+        return None
+    numbers = _whole_numbers("global_offset", offset)
+    if len(numbers) != len(global_size) or not all(0 <= n < MAX_OFFSET for n in numbers):
+        raise ArgumentError(
+            f"global_offset is {numbers}; it needs a number from 0 to {MAX_OFFSET - 1:,} for each "
+            f"axis of global_size {global_size}."
+        )
+    return numbers if any(numbers) else None
 
 
 def launchable_local_size(

@@ -13,6 +13,7 @@ from clkit.interpreter.launching import (
     Execution,
     LocalBytes,
     Memory,
+    Span,
     compile_kernel,
 )
 from clkit.interpreter.record import Record
@@ -21,7 +22,7 @@ from clkit.runtime.arguments import check_edited_launch
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import Limits, Size, launchable_local_size
-from clkit.runtime.plan import Buffer, Launch, Local, Plan
+from clkit.runtime.plan import Argument, Buffer, Launch, Local, Plan, Window
 from clkit.source.messages import quote
 from clkit.vendor.port import Port
 
@@ -44,8 +45,14 @@ def prepare(launch: Launch, device: Device) -> Call:
     group = group or _choose_local_size(
         whole, min(limits.work_group_size, *device.max_work_item_sizes)
     )
-    arguments = [LocalBytes(a.nbytes) if isinstance(a, Local) else a for a in launch.arguments]
-    return Call(kernel, arguments, whole, group)
+    offset = launch.global_offset or (0,) * len(whole)
+    return Call(kernel, [*map(_argument, launch.arguments)], whole, group, offset)
+
+
+def _argument(argument: Argument) -> Any:
+    if isinstance(argument, Window):
+        return Span(argument.buffer, argument.start, argument.start + argument.nbytes)
+    return LocalBytes(argument.nbytes) if isinstance(argument, Local) else argument
 
 
 def _compiled(launch: Launch, device: Device) -> Compiled:
@@ -55,7 +62,8 @@ def _compiled(launch: Launch, device: Device) -> Compiled:
     try:
         if device.kind != "interpreter":
             program = Compiler(device, (*options, "-DCLKIT_TRACING")).settled(program)
-        return compile_kernel(program, launch.entry, options, device.extensions, unaligned)
+        settings = options, device.extensions, unaligned, launch.sub_group_size
+        return compile_kernel(program, launch.entry, *settings)
     except (BuildError, Unsupported):
         # Where the source is at fault, the compiler's own complaint is the better one.
         Compiler(device, launch.options).build(launch._program)
@@ -116,7 +124,8 @@ def item_name(call: Call, groups: Sequence[int], slot: int) -> str:
     place, member = divmod(slot, math.prod(call.local_size))
     outer = np.unravel_index(groups[place], call.group_counts, order="F")
     inner = np.unravel_index(member, call.local_size, order="F")
-    ids = tuple(int(g * n + m) for g, n, m in zip(outer, call.local_size, inner, strict=True))
+    axes = zip(outer, call.local_size, inner, call.global_offset, strict=True)
+    ids = tuple(int(first + g * n + m) for g, n, m, first in axes)
     return str(ids if len(ids) > 1 else ids[0])
 
 

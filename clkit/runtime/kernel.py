@@ -10,17 +10,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from clkit.errors import ArgumentError, BuildError, MissingArgument
+from clkit.errors import ArgumentError, BuildError, MissingArgument, Unsupported
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
 from clkit.runtime.devices.device import Device, describe
 from clkit.runtime.devices.selection import current_device, resolve
 from clkit.runtime.executor import Run
-from clkit.runtime.grid import as_size, launchable_local_size
+from clkit.runtime.grid import as_offset, as_size, launchable_local_size
 from clkit.runtime.loaded import checked_timeout, warn_of
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Launch, Plan
 from clkit.runtime.programs import Built
+from clkit.runtime.sub_groups import checked_sub_group_size, with_sub_group_size
 from clkit.source.signatures import Parameter
 from clkit.source.text import PathLike, Source
 from clkit.vendor import advice
@@ -34,6 +35,7 @@ class Kernel:
 
     It is built at once, so mistakes show here, and again for each device that it meets.
     `vendor` names a preset, and `emulate` asks for stand-ins even where the device needs none.
+    `sub_group_size` is for a kernel that uses sub-groups and does not declare their size.
     """
 
     def __init__(
@@ -46,8 +48,9 @@ class Kernel:
         include_dirs: Iterable[PathLike] | PathLike = (),
         vendor: str | None = None,
         emulate: bool | str | Iterable[str] = False,
+        sub_group_size: int | None = None,
     ) -> None:
-        self._compile(source, defines, options, include_dirs, vendor, emulate)
+        self._compile(source, defines, options, include_dirs, vendor, emulate, sub_group_size)
         self.name = self._choose(name)
 
     @classmethod
@@ -61,10 +64,11 @@ class Kernel:
         include_dirs: Iterable[PathLike] | PathLike = (),
         vendor: str | None = None,
         emulate: bool | str | Iterable[str] = False,
+        sub_group_size: int | None = None,
     ) -> Self:
         """A kernel from a UTF-8 file. Headers are sought beside the file first."""
         settings: dict[str, Any] = {"options": options, "include_dirs": include_dirs}
-        settings["emulate"] = emulate
+        settings |= {"emulate": emulate, "sub_group_size": sub_group_size}
         return cls(Source.from_file(path), name, defines=defines, vendor=vendor, **settings)
 
     @classmethod
@@ -104,6 +108,7 @@ class Kernel:
         *arguments: Any,
         global_size: Any = None,
         local_size: Any = None,
+        global_offset: Any = None,
         timeout: float | None = DEFAULT_TIMEOUT,
         layouts: Layouts | None = None,
         isolated: bool | None = None,
@@ -117,7 +122,7 @@ class Kernel:
         on_device = queue is not None and not isolated
         call = self._call(device, arguments, layouts, global_size, local_size)
         binding = _bound(call, on_device)
-        plan = self._plan(binding, device, call, timeout)
+        plan = self._plan(binding, device, call, global_offset, timeout)
 
         if on_device:
             arrays = {name: a for name, a in binding.targets.items() if is_device_array(a)}
@@ -129,13 +134,15 @@ class Kernel:
                 run = loaded.run()
                 memory = {name: loaded.read(name, packed=True) for name in binding.targets}
         binding.write_back(memory)
-        return replace(run, label=label(self._features(plan.launches[0].source)))
+        how = label(self._features(plan.launches[0].source))
+        return replace(run, label=how, notes=plan.notes)
 
     def plan(
         self,
         *arguments: Any,
         global_size: Any = None,
         local_size: Any = None,
+        global_offset: Any = None,
         layouts: Layouts | None = None,
         flops: float | None = None,
         timeout: float | None = DEFAULT_TIMEOUT,
@@ -149,7 +156,7 @@ class Kernel:
         queue = shared_queue(arguments)
         device = describe(queue.device) if queue and device is None else resolve(device)
         call = self._call(device, arguments, layouts, global_size, local_size)
-        return replace(self._plan(_bound(call), device, call, timeout), flops=flops)
+        return replace(self._plan(_bound(call), device, call, global_offset, timeout), flops=flops)
 
     def _call(
         self, device: Device, arguments: Any, layouts: Any, global_size: Any, local_size: Any
@@ -165,17 +172,29 @@ class Kernel:
         source = self._source_on(device)
         return source.complete(call, self._defines) if isinstance(source, Port) else call
 
-    def _plan(self, binding: Binding, device: Device, call: Call, timeout: object) -> Plan:
+    def _plan(
+        self, binding: Binding, device: Device, call: Call, offset: Any, timeout: object
+    ) -> Plan:
         limits, whole = self._built(device).kernels[self.name], call.global_size
         group = launchable_local_size(self.name, whole, call.local_size, limits, device)
         source = self._source_on(device)
+        offset, lanes = as_offset(offset, whole), self._sub_group_size
         notes: tuple[str, ...] = ()
         if isinstance(source, Port):
+            source, assumed = with_sub_group_size(source, self.name, self._defines, lanes)
             source, group, notes = source.launched(replace(call, local_size=group), self._defines)
+            notes += assumed
+            if offset and source.group_as_written not in (None, group):
+                raise Unsupported(
+                    f"On {device}, each sub-group of {self.name} runs as a work-group of its own, "
+                    "which a global_offset would upset. Use groups of one sub-group, or "
+                    "clkit.use('interpreter')."
+                )
         arguments, how = tuple(binding.arguments), label(self._features(source))
         settings = self._defines, self._options
         declared = dict(enumerate(call.parameters))
-        launch = Launch(source, self.name, arguments, whole, group, *settings, _parameters=declared)
+        more: Any = {"global_offset": offset, "sub_group_size": lanes, "_parameters": declared}
+        launch = Launch(source, self.name, arguments, whole, group, *settings, **more)
         return Plan(
             tuple(binding.buffers.values()),
             (launch,),
@@ -195,6 +214,7 @@ class Kernel:
         include_dirs: Iterable[PathLike] | PathLike = (),
         vendor: str | None = None,
         emulate: bool | str | Iterable[str] = False,
+        sub_group_size: int | None = None,
     ) -> None:
         if not isinstance(defines, Mapping | None):
             raise ArgumentError(f"defines is {defines!r}; give a dict, such as {{'TILE': 16}}.")
@@ -209,7 +229,8 @@ class Kernel:
             self._source = source._searching(folders) if folders else source
         else:
             self._source = Source(source, include_dirs=[*folders, Path.cwd()])
-        if vendor is not None or emulate:
+        self._sub_group_size = checked_sub_group_size(sub_group_size)
+        if vendor is not None or emulate or sub_group_size:
             self._source = Port(self._source, vendor, emulate)
         self._builds: dict[Device, Built] = {}
         warn_of(self._built(current_device()).warnings)

@@ -8,7 +8,7 @@ from clkit._display import format_bytes
 from clkit.errors import ArgumentError, BuildError, DeviceError, LaunchRefused
 from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import Size, launchable_local_size
-from clkit.runtime.plan import Launch, Local, Plan
+from clkit.runtime.plan import Launch, Local, Plan, buffer_of
 from clkit.runtime.programs import build
 from clkit.runtime.sharing import allocations
 
@@ -66,9 +66,8 @@ def refusal(
             f" Its groups have {items} work-items, and the driver promises this kernel only "
             f"{promised}. Use smaller groups, or fewer private variables."
         )
-    named = [
-        str(launch.arguments[n]) for n, p in launch._parameters.items() if p.space == "constant"
-    ]
+    constant = (launch.arguments[n] for n, p in launch._parameters.items() if p.space == "constant")
+    named = [name for name in map(buffer_of, constant) if name]
     needed, limit = sum(plan.buffer(name).nbytes for name in named), device.max_constant_buffer_size
     if needed > limit:
         reason += (

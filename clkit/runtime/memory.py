@@ -5,8 +5,8 @@ import zlib
 import numpy as np
 import pyopencl as cl
 
-from clkit.errors import KernelCrash
-from clkit.runtime.plan import Buffer
+from clkit.errors import KernelCrash, Unsupported
+from clkit.runtime.plan import Buffer, Window
 
 GUARD_BYTES = 16384
 _HUGE_PAGE = 2**21
@@ -20,6 +20,21 @@ class Memory:
     ) -> None:
         self.queue, self.buffer = queue, buffer
         self.handle = _allocate(queue, buffer.name, buffer.nbytes) if handle is None else handle
+        self._whole, self._start = self.handle, 0
+        self._windows: dict[Window, cl.Buffer] = {}  # A kernel does not keep its arguments alive.
+
+    def window(self, window: Window) -> "cl.Buffer":
+        device = self.queue.device
+        if window.start % (alignment := device.mem_base_addr_align // 8):
+            raise Unsupported(
+                f"{device.name} starts a sub-buffer only at a multiple of {alignment} bytes, but "
+                f"one starts at byte {window.start:,} of `{window.buffer}`. The interpreter can "
+                "run it: plan.run('interpreter')."
+            )
+        if window not in self._windows:
+            start = self._start + window.start
+            self._windows[window] = self._whole.get_sub_region(start, window.nbytes)
+        return self._windows[window]
 
     def write(self, flat: np.ndarray) -> None:
         if flat.size:
@@ -52,9 +67,10 @@ class GuardedMemory(Memory):
 
     def __init__(self, queue: "cl.CommandQueue", buffer: Buffer) -> None:
         flags = cl.mem_flags.READ_WRITE
-        self._whole = _allocate(queue, buffer.name, buffer.nbytes + 2 * GUARD_BYTES)
-        inside = self._whole.get_sub_region(GUARD_BYTES, max(buffer.nbytes, 1), flags)
+        whole = _allocate(queue, buffer.name, buffer.nbytes + 2 * GUARD_BYTES)
+        inside = whole.get_sub_region(GUARD_BYTES, max(buffer.nbytes, 1), flags)
         super().__init__(queue, buffer, inside)
+        self._whole, self._start = whole, GUARD_BYTES
         self._starts = {"before the start": 0, "past the end": GUARD_BYTES + buffer.nbytes}
 
         # The pattern differs between buffers, so that copying one zone onto another shows. It

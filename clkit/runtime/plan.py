@@ -15,6 +15,7 @@ from clkit._display import format_bytes, format_shape, html_table, text_table
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
 from clkit.runtime.devices.device import Device
+from clkit.runtime.grid import as_offset
 from clkit.source.lexing import blank_comments
 from clkit.source.signatures import Parameter
 from clkit.source.text import Program, Source
@@ -48,8 +49,31 @@ class Local:
         return self.dtype.itemsize * self.count
 
 
-# A buffer's name, local memory, or a value that has the parameter's exact type.
-Argument = str | Local | np.generic | np.ndarray
+@dataclass(frozen=True)
+class Window:
+    """An argument that points at `nbytes` of a buffer, from byte `start`: OpenCL's sub-buffer.
+
+    Windows of one buffer may overlap. To reach outside one is out of bounds.
+    """
+
+    buffer: str
+    start: int
+    nbytes: int
+
+
+# A buffer's name or a part of it, local memory, a null pointer, or the bytes of a value.
+Argument = str | Window | Local | np.generic | np.ndarray | None
+
+
+def buffer_of(argument: Argument) -> str | None:
+    """The name of the buffer that an argument leads to."""
+    return argument if isinstance(argument, str) else getattr(argument, "buffer", None)
+
+
+def renamed(argument: Argument, names: Mapping[str, str]) -> Argument:
+    if isinstance(argument, Window):
+        return replace(argument, buffer=names.get(argument.buffer, argument.buffer))
+    return names.get(argument, argument) if isinstance(argument, str) else argument
 
 
 def typed(value: Any) -> Any:
@@ -111,7 +135,11 @@ class Buffer:
 
 @dataclass(frozen=True, eq=False)
 class Launch:
-    """One kernel, its arguments in order, and the grid of work-items that runs it."""
+    """One kernel, its arguments in order, and the grid of work-items that runs it.
+
+    `global_offset` is the first work-item's global id. `sub_group_size` is for the interpreter,
+    where the source declares none.
+    """
 
     source: Source
     entry: str
@@ -121,16 +149,19 @@ class Launch:
     defines: Mapping[str, object] = field(default_factory=dict)
     options: tuple[str, ...] = ()
     _: KW_ONLY
+    global_offset: tuple[int, ...] | None = None
+    sub_group_size: int | None = None
     builtin: bool = False  # clkit's own source, which is trusted to run in this process
     _original: Source | None = None  # what an edit replaced
     _parameters: Mapping[int, Parameter] = field(default_factory=dict)  # by place, where known
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "arguments", tuple(map(typed, self.arguments)))
+        object.__setattr__(self, "global_offset", as_offset(self.global_offset, self.global_size))
 
     @property
     def _buffers(self) -> list[str]:
-        return [argument for argument in self.arguments if isinstance(argument, str)]
+        return [name for name in map(buffer_of, self.arguments) if name is not None]
 
     @property
     def _scalars(self) -> dict[int, Parameter]:
@@ -183,8 +214,17 @@ class Plan:
         if self.flops is not None and not (isinstance(self.flops, Real) and self.flops >= 0):
             raise ArgumentError(f"flops is {self.flops!r}; give a count of operations, or None.")
         for launch in () if _is_checked else self.launches:
-            for name in launch._buffers:
-                self.buffer(name)
+            for argument in launch.arguments:
+                self._check_argument(argument)
+
+    def _check_argument(self, argument: Argument) -> None:
+        if (name := buffer_of(argument)) is None:
+            return
+        nbytes = self.buffer(name).nbytes
+        if isinstance(argument, Window) and not (
+            0 <= argument.start < argument.start + argument.nbytes <= nbytes
+        ):
+            raise ArgumentError(f"{argument} is empty, or is not within that buffer's {nbytes:,}.")
 
     @cached_property
     def _by_name(self) -> dict[str, Buffer]:

@@ -22,7 +22,7 @@ from clkit.runtime import handover
 from clkit.runtime.handover import format_value
 from clkit.runtime.plan import Plan, poison
 from clkit.source.text import Line
-from clkit.tracing.grid import Grid, flat_id
+from clkit.tracing.grid import flat_id
 from clkit.tracing.log import Log
 from clkit.tracing.stages import MAX_FAULTS, Stage, launch_number, prepare, run_unseen
 from clkit.tracing.tracer import allowance_for
@@ -44,8 +44,7 @@ def debug(plan: Plan, group: Any = 0, launch: int | str | None = None) -> "Stepp
     memory = handover.initial_memory(plan.buffers)
     for earlier in range(number):
         memory = run_unseen(plan, earlier, plan.device, memory, allowance)
-    grid = Grid(stage.grid.global_size, stage.grid.local_size, (chosen,))
-    return Stepper(Stage(plan, number, stage.call, grid), memory)
+    return Stepper(replace(stage, grid=replace(stage.grid, traced=(chosen,))), memory)
 
 
 def at_first_fault(log: Log, item: int) -> tuple[str, dict[str, Any]] | None:
@@ -284,11 +283,12 @@ class Stepper:
 
     def _pointer_text(self, pointer: int, size: int) -> str:
         number = pointer + HALF_REGION >> REGION_SHIFT
-        if not 0 < number < len(self._regions):
+        if number not in self._execution.targets:
             return hex(pointer) if pointer else "NULL"
+        name = self._execution.targets[number].region.name
         offset = pointer - (number << REGION_SHIFT)
         distance = f"{abs(offset)} bytes" if offset % size else abs(offset) // size
-        return self._regions[number].name + f" {'+-'[offset < 0]} {distance}" * bool(offset)
+        return name + f" {'+-'[offset < 0]} {distance}" * bool(offset)
 
     # Showing
 

@@ -100,6 +100,8 @@ def _bad_accesses(log: Log) -> Iterator[Finding]:
 
 def _out_of_bounds(table: Accesses, rows: np.ndarray) -> Finding:
     region = table.log.regions[table.region[rows[0]]]
+    if window := table.log.record.left_windows.get(table.step[rows[0]]):
+        return _outside_window(table, rows, *window)
     # Of a struct that is partly outside, tell of the field that is.
     outside = (table.offset[rows] < 0) | (table.offset[rows] + table.size[rows] > region.nbytes)
     rows = rows[outside] if outside.any() else rows
@@ -137,6 +139,19 @@ def _out_of_bounds(table: Accesses, rows: np.ndarray) -> Finding:
         f"In {expression}, {who} {verb}{reach} {element_name(region, stray)}, "
         f"but {region.name} {extent}."
     )
+    return _finding_at(table, "out-of-bounds", rows, stray, message, cause)
+
+
+def _outside_window(table: Accesses, rows: np.ndarray, start: int, end: int) -> Finding:
+    region, offset = table.log.regions[table.region[rows[0]]], int(table.offset[rows[0]])
+    stray = offset if offset < start else max(offset, end)
+    who, verb, expression = _actor(table, rows[0])
+    first, last = element_name(region, start), element_name(region, end - 1)
+    message = (
+        f"In {expression}, {who} {verb} {element_name(region, stray)}, but its pointer is to a "
+        f"sub-buffer that runs from {first} to {last}."
+    )
+    cause = "Usually a bounds test is missing or off by one, or the sub-buffer is too short."
     return _finding_at(table, "out-of-bounds", rows, stray, message, cause)
 
 

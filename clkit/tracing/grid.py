@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,12 @@ class Grid:
     global_size: Size
     local_size: Size
     traced: Sequence[int]  # the flattened ids of the traced work-groups, ascending
+    offset: Size  # the first work-item's global id
+
+    @property
+    def first_item(self) -> int:
+        """The first work-item's flattened id: 0, unless there is an offset."""
+        return _flattened(self.offset, self.global_size)
 
     @property
     def group_counts(self) -> Size:
@@ -48,17 +54,27 @@ class Grid:
             return self.traced.start + place * self.traced.step
         return np.array(self.traced, int)[place]
 
-    def global_id(self, slot: Any) -> tuple[Any, ...]:
+    def place(self, slot: Any) -> Any:
+        """How many work-items come before this one in the whole grid."""
         group = unflatten(self.group(slot), self.group_counts)
         member = unflatten(slot % self.group_size, self.local_size)
-        return tuple(g * n + m for g, n, m in zip(group, self.local_size, member, strict=True))
+        along = tuple(g * n + m for g, n, m in zip(group, self.local_size, member, strict=True))
+        return np.ravel_multi_index(along, self.global_size, order="F")
 
     def item(self, slot: Any) -> Any:
-        return np.ravel_multi_index(self.global_id(slot), self.global_size, order="F")
+        return self.place(slot) + self.first_item
+
+    def global_id(self, item: int) -> Size:
+        along = unflatten(item - self.first_item, self.global_size)
+        return tuple(int(n + first) for n, first in zip(along, self.offset, strict=True))
+
+    def place_of(self, item: Any) -> int:
+        """For a work-item given by its global id, flattened or not."""
+        return flat_id("item", item, self.global_size, self.offset)
 
     def slot(self, item: Any) -> int:
         """The slot of a work-item given by its global id, flattened or not."""
-        place = unflatten(flat_id("item", item, self.global_size), self.global_size)
+        place = unflatten(self.place_of(item), self.global_size)
         outer, inner = zip(*map(divmod, place, self.local_size), strict=True)
         member = flat_id("item", inner, self.local_size)
         return self.first_slot(outer) + member
@@ -70,7 +86,7 @@ class Grid:
         return self.traced.index(flat) * self.group_size
 
     def item_name(self, slot: int) -> str:
-        return id_text(self.global_id(slot))
+        return id_text(self.global_id(self.item(slot)))
 
     def group_name(self, slot: int) -> str:
         return id_text(unflatten(self.group(slot), self.group_counts))
@@ -84,16 +100,24 @@ def id_text(place: Sequence[Any]) -> str:
     return str(int(place[0])) if len(place) == 1 else str(tuple(map(int, place)))
 
 
-def flat_id(name: str, given: Any, size: Size) -> int:
-    place = as_id(name, given)
-    bounds = size if isinstance(place, tuple) else (math.prod(size),)
-    along = place if isinstance(place, tuple) else (place,)
-    if len(along) != len(bounds) or not all(0 <= a < b for a, b in zip(along, bounds, strict=True)):
-        raise ArgumentError(
-            f"{name} {place} is not in the grid of {format_shape(size)}. Give an id for each axis, "
-            f"or one flattened id below {math.prod(size)}."
-        )
-    return int(np.ravel_multi_index(along, bounds, order="F"))
+def flat_id(name: str, given: Any, size: Size, offset: Size = (0, 0, 0)) -> int:
+    """Counted from the grid's start, which has the ids in `offset`."""
+    place, first = as_id(name, given), _flattened(offset, size)
+    if isinstance(place, int) and 0 <= place - first < math.prod(size):
+        return place - first
+    if isinstance(place, tuple) and len(place) == len(size):
+        along = tuple(map(operator.sub, place, offset))
+        if all(0 <= n < side for n, side in zip(along, size, strict=True)):
+            return _flattened(along, size)
+    start = f", which starts at {id_text(offset)}" if first else ""
+    raise ArgumentError(
+        f"{name} {place} is not in the grid of {format_shape(size)}{start}. Give an id for each "
+        f"axis, or one flattened id below {first + math.prod(size)}."
+    )
+
+
+def _flattened(ids: Size, size: Size) -> int:
+    return sum(n * math.prod(size[:axis]) for axis, n in enumerate(ids))
 
 
 def as_id(name: str, given: Any) -> int | Size:
@@ -129,7 +153,7 @@ def select_groups(grids: list[Grid], groups: Any) -> list[Grid]:
         if not any(found):
             raise ArgumentError("groups is empty. Name some work-groups, such as groups=[0].")
         chosen = [tuple(sorted(ids)) for ids in found]
-    return [Grid(g.global_size, g.local_size, ids) for g, ids in zip(grids, chosen, strict=True)]
+    return [replace(grid, traced=ids) for grid, ids in zip(grids, chosen, strict=True)]
 
 
 def _id_within(place: int | Size, grid: Grid) -> int | None:

@@ -252,7 +252,7 @@ class Trace:
                 draw_it = partial(_draw_footprint, log, slot, (buffer.name, index))
         elif item is not None:
             slot = log.grid.slot(item)
-            at["item"] = int(log.grid.item(slot))
+            at["item"] = int(log.grid.place(slot))
             draw_it = partial(_draw_footprint, log, slot, None)
         elif line is not None or name is not None:
             warp = self.warp_view(line, buffer=name, launch=launch, **vars(hardware))

@@ -78,7 +78,8 @@ class Stage:
 
 def prepare(plan: Plan, number: int, device: Device) -> Stage:
     call = handover.prepare(plan.launches[number], device)
-    grid = Grid(call.global_size, call.local_size, range(math.prod(call.group_counts)))
+    groups = range(math.prod(call.group_counts))
+    grid = Grid(call.global_size, call.local_size, groups, call.global_offset)
     return Stage(plan, number, call, grid)
 
 

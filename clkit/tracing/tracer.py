@@ -19,6 +19,7 @@ from clkit.runtime.devices.device import Device
 from clkit.runtime.devices.selection import resolve
 from clkit.runtime.loaded import checked_timeout
 from clkit.runtime.plan import Plan
+from clkit.runtime.sub_groups import assumption
 from clkit.tracing.diagnosis import diagnose, divergence, shared_vectors
 from clkit.tracing.findings import Finding
 from clkit.tracing.grid import select_groups
@@ -220,7 +221,4 @@ def _notes(plan: Plan, stages: list[Stage]) -> Iterator[str]:
                 f"{format_shape(grid.local_size)}."
             )
         if kernel.guesses_sub_group_size:
-            yield (
-                f"{entry} leaves the size of its sub-groups to the driver; the trace used "
-                f"{kernel.sub_group_size}."
-            )
+            yield assumption(entry, kernel.sub_group_size)

@@ -81,11 +81,13 @@ export class Crew {
   }
 
   globalId(item: number): number[] {
-    return unflatten(item, this.launch.globalSize);
+    const { globalSize, globalOffset } = this.launch;
+    return unflatten(item, globalSize).map((id, axis) => id + globalOffset[axis]);
   }
 
   localId(item: number): number[] {
-    return this.globalId(item).map((id, axis) => id % this.launch.localSize[axis]);
+    const { globalSize, localSize } = this.launch;
+    return unflatten(item, globalSize).map((id, axis) => id % localSize[axis]);
   }
 
   itemName(item: number): string {

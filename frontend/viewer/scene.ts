@@ -115,6 +115,7 @@ export interface Launch {
   name: string;
   grid: string;
   globalSize: number[];
+  globalOffset: number[];
   localSize: number[];
   groups: Column;
   isWhole: boolean;

@@ -33,15 +33,18 @@ def _group_id(machine: Machine, axis: int) -> Value:
     )
 
 
-def _global_id(machine: Machine, axis: int) -> Value:
-    return _group_id(machine, axis) * machine.execution.call.local_size[axis] + _local_id(
-        machine, axis
-    )
+def _place_in_grid(machine: Machine, axis: int) -> Value:
+    size = machine.execution.call.local_size[axis]
+    return _group_id(machine, axis) * size + _local_id(machine, axis)
+
+
+def _global_offset(machine: Machine, axis: int) -> int:
+    return machine.execution.call.global_offset[axis]
 
 
 def _global_linear_id(machine: Machine) -> Value:
     sizes = machine.execution.call.global_size
-    return sum(_global_id(machine, axis) * math.prod(sizes[:axis]) for axis in range(len(sizes)))
+    return sum(_place_in_grid(machine, n) * math.prod(sizes[:n]) for n in range(len(sizes)))
 
 
 def _along_axis(function: Callable[[Machine, int], Value], beyond: int) -> Builder:
@@ -286,10 +289,10 @@ _FACTS: dict[str, Operation] = {
 _GROUP = "(work|sub)_group_(?:non_uniform_)?"
 FUNCTIONS: dict[str, Builder] = {
     **rows(_FACTS, _fact),
-    "get_global_id": _along_axis(_global_id, 0),
+    "get_global_id": _along_axis(lambda m, n: _place_in_grid(m, n) + _global_offset(m, n), 0),
     "get_local_id": _along_axis(_local_id, 0),
     "get_group_id": _along_axis(_group_id, 0),
-    "get_global_offset": _along_axis(lambda machine, axis: 0, 0),
+    "get_global_offset": _along_axis(_global_offset, 0),
     "get_global_size": _along_axis(lambda m, axis: m.execution.call.global_size[axis], 1),
     "get_(?:enqueued_)?local_size": _along_axis(
         lambda m, axis: m.execution.call.local_size[axis], 1

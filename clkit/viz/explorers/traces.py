@@ -9,7 +9,6 @@ from IPython.display import HTML
 
 from clkit.errors import ArgumentError
 from clkit.tracing import Ownership, Trace, WarpView
-from clkit.tracing.grid import flat_id, unflatten
 from clkit.viz.explorers import controls
 from clkit.viz.explorers.explorer import Explorer, View
 from clkit.viz.traces.sheet import axis_names
@@ -42,12 +41,12 @@ def explore_footprint(trace: Trace, settings: Mapping[str, Any]) -> Explorer:
     by_item = "item" in settings
     owners, panel, first = _element_controls(trace, settings)
     if by_item:
-        size = owners._grid.global_size
+        grid = owners._grid
         panel = {
-            f"id{axis}": controls.slider(f"global id {axis}", 0, n - 1)
-            for axis, n in enumerate(size)
+            f"id{axis}": controls.slider(f"global id {axis}", low, low + n - 1)
+            for axis, (low, n) in enumerate(zip(grid.offset, grid.global_size, strict=True))
         }
-        start = unflatten(flat_id("item", settings["item"], size), size)
+        start = grid.global_id(grid.place_of(settings["item"]) + grid.first_item)
         first = dict(zip(panel, start, strict=True))
         first |= {n: v for n, v in settings.items() if n not in ("item", "buffer", "launch")}
     read = (row.buffer for row in trace.traffic() if row.launch == owners.launch and not row.write)

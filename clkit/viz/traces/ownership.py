@@ -92,7 +92,7 @@ def plot_ownership(ownership: Ownership, highlight: Any = None) -> Figure:
     if cells.label_size(fitted.cell, len(str(min(group.max(), local_id.max())))):
         key.append((None, "Numbers are flattened ids, axis 0 fastest."))
     if marked is not None and ownership.item[marked] >= 0:
-        writer = id_text(unflatten(ownership.item[marked], grid.global_size))
+        writer = id_text(grid.global_id(ownership.item[marked]))
         key.append((None, f"{list(marked)} is written by work-item {writer}."))
     sheet.key(key)
     return sheet.figure

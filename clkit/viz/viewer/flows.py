@@ -77,8 +77,8 @@ def describe_flow(
 
 
 def items_of(log: Log, slots: np.ndarray) -> np.ndarray:
-    """The same as `log.grid.item`, by a table, which is quicker for many accesses by few items."""
+    """The same as `log.grid.place`, by a table, which is quicker for many accesses by few items."""
     if not len(slots):
         return NO_PLACES
     first = int(slots.min())
-    return log.grid.item(np.arange(first, int(slots.max()) + 1)).astype(np.int64)[slots - first]
+    return log.grid.place(np.arange(first, int(slots.max()) + 1)).astype(np.int64)[slots - first]

@@ -134,7 +134,7 @@ def describe_recording(
     return {
         "group": log.grid.traced[0],
         "first": first,
-        "items": np.int64(recorder.items),
+        "items": np.int64(recorder.items) - log.grid.first_item,
         "ending": "" if is_cut else recorder._ending(),
         "line": line,
         "statement": statement,

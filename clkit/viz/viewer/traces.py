@@ -255,6 +255,7 @@ class _Scenery:
             "name": f"{log.stage.number}: {entry}",
             "grid": f"in groups of {format_shape(grid.local_size)}",
             "globalSize": grid.global_size,
+            "globalOffset": grid.offset,
             "localSize": grid.local_size,
             "groups": np.array([grid.traced[place] for place in part.groups], np.int64),
             "isWhole": part.is_whole,
@@ -273,7 +274,9 @@ class _Scenery:
             "accesses": describe_accesses(part.table, row_of),
             "flow": flow,
             "findings": [
-                _finding(one, row_of) for one in trace.findings if one.launch == log.stage.number
+                _finding(one, row_of, grid.first_item)
+                for one in trace.findings
+                if one.launch == log.stage.number
             ],
             "recordings": self._recordings(part, row_of),
         }
@@ -324,13 +327,17 @@ def _around(recorder: Recorder, position: int, facts: Any) -> Scene:
         before //= 8
 
 
-def _finding(finding: Finding, row_of: Any) -> Scene:
+def _finding(finding: Finding, row_of: Any, first: int) -> Scene:
+    """A scene counts work-items from the `first`, whatever the launch's offset."""
     return {
         "kind": finding.kind,
         "row": row_of(finding),
         "message": finding.message,
         "cause": finding.cause,
-        "items": np.int64(finding.items[:MAX_ITEMS]),
-        "arrived": NO_PLACES if finding.arrived is None else np.int64(finding.arrived),
-        "parties": [one._asdict() | {"line": row_of(one.line)} for one in finding._parties],
+        "items": np.int64(finding.items[:MAX_ITEMS]) - first,
+        "arrived": NO_PLACES if finding.arrived is None else np.int64(finding.arrived) - first,
+        "parties": [
+            one._asdict() | {"line": row_of(one.line), "item": one.item - first}
+            for one in finding._parties
+        ],
     }

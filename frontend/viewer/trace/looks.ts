@@ -80,6 +80,6 @@ export function byGroup(stage: Stage, theme: Theme): Plain {
   const isFlat = launch.globalSize.length === 1;
   return {
     fill: (cell) => colors[cell],
-    label: (cell) => (isFlat ? `${launch.items.places[cell]}` : ""),
+    label: (cell) => (isFlat ? crew.itemName(launch.items.places[cell]) : ""),
   };
 }
