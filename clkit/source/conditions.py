@@ -1,5 +1,6 @@
 """The one reader of #if. It asks a real compiler, since only a driver knows its own macros."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cached_property, lru_cache
 from clkit.errors import BuildError
 from clkit.source.edits import with_text
 from clkit.source.lexing import without_comments
-from clkit.source.macros import Directive, directives, refuse_huge_expansion
+from clkit.source.macros import Directive, directives, names_behind, refuse_huge_expansion
 from clkit.source.messages import joined, quote
 from clkit.source.text import Line, Program
 
@@ -17,6 +18,7 @@ Reader = Callable[[Program], Collection[str]]
 
 _OPENING = ("if", "ifdef", "ifndef")
 _CONDITIONAL = (*_OPENING, "elif", "else", "endif")
+_ONLY_ASKED = re.compile(r"\bdefined[\s(]+\w+")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def branches(program: Program, reader: Reader) -> Branches:
     taken = _taken(program, rows, found, reader)
 
     inactive, errors, asked = set[int](), [], []
-    defined: set[str] = set()
+    defined: dict[str, list[str]] = {}  # each macro, and the names that it stands on
     opened: list[bool] = []  # for each open #if, whether the code around it is compiled
     is_active, done = True, 0
     for directive in [*found, Directive("", "", range(len(rows) + 1, len(rows) + 1))]:
@@ -58,19 +60,28 @@ def branches(program: Program, reader: Reader) -> Branches:
         inactive.update(() if is_reached else lines)
         done = lines.stop - 1
         if name in _CONDITIONAL:
-            unknown = [word for word in words if word not in defined and word != "defined"]
-            asked += [(word, lines[0]) for word in unknown if is_reached]
+            asked += [(word, lines[0]) for word in _unknown(directive, defined) if is_reached]
             is_active = opened.pop() if name == "endif" else directive in taken
         elif is_active and name == "error":
             errors.append(lines[0])
         elif is_active and name == "define":
-            defined.update(words[:1])
+            defined |= dict.fromkeys(words[:1], names_behind(directive))
         elif is_active and name == "undef":
-            defined.difference_update(words[:1])
+            defined.pop("".join(words[:1]), None)
         if name in (*_CONDITIONAL, "error"):
             rows[lines.start - 1 : done] = [""] * len(lines)
     kept = ("" if number in inactive else row for number, row in enumerate(rows, start=1))
     return Branches(program, "\n".join(kept), frozenset(inactive), tuple(errors), tuple(asked))
+
+
+def _unknown(condition: Directive, defined: dict[str, list[str]]) -> list[str]:
+    """The undefined names in a condition, and in the macros whose values it uses."""
+    valued = re.findall(r"\w+", _ONLY_ASKED.sub("", condition.rest))
+    valued *= condition.name in ("if", "elif")
+    for name in valued:
+        valued += [word for word in defined.get(name, ()) if word not in valued]
+    names = dict.fromkeys([*condition.words, *valued])
+    return [n for n in names if n not in defined and n != "defined" and not n[0].isdigit()]
 
 
 def _taken(

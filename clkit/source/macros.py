@@ -37,6 +37,13 @@ def directives(text: str) -> Iterator[Directive]:
         yield Directive(match[1], match[2], range(line, line + match[0].count("\n") + 1))
 
 
+def names_behind(definition: Directive) -> list[str]:
+    """The names in the body of a #define, other than its parameters."""
+    _, parameters, body = _DEFINITION.findall(definition.rest)[0]
+    own = {"__VA_ARGS__", *re.findall(r"\w+", parameters)}
+    return [word for word in definition._replace(rest=body).words if word not in own]
+
+
 @lru_cache(maxsize=64)
 def refuse_huge_expansion(program: Program) -> None:
     """Forty macros that each double the last would fill the memory of any preprocessor."""

@@ -5,6 +5,7 @@ name, and a driver's cache may miss an edited header. Conditionals are left to t
 missing header becomes an `#error` that matters only if its branch is active.
 """
 
+import copy
 import hashlib
 import os
 import re
@@ -81,6 +82,9 @@ class Source:
         self._folders = tuple(_path("include_dirs", folder).resolve() for folder in include_dirs)
         self._headers = dict(headers or {})
         self._characters = self._includes = 0
+        # Each `#include MACRO`, with its folder and the files around it. It waits for the defines.
+        self._waiting: dict[Line, tuple[Path | None, tuple[str, ...]]] = {}
+        self._completed: dict[tuple[Line, ...], Program] = {}
         self._lines = tuple(self._paste(self.text, name, None, ()))
 
     @classmethod
@@ -113,7 +117,19 @@ class Source:
         return Source(self.text, self.name, include_dirs=everywhere, headers=self._headers)
 
     def _program(self, defines: Mapping[str, object]) -> Program:
-        return Program((*define_lines(defines), *self._lines))
+        given = define_lines(defines)
+        if not self._waiting:
+            return Program((*given, *self._lines))
+        if given not in self._completed:
+            from clkit.source.computed_includes import completed  # It builds on this module.
+
+            reader = copy.copy(self)  # with counts of its own
+
+            def paste(header: str, here: Line) -> Iterator[Line]:
+                return reader._include(header, here, *self._waiting[here])
+
+            self._completed[given] = completed([*given, *self._lines], self._waiting, paste)
+        return self._completed[given]
 
     def _paste(
         self, text: str, name: str, folder: Path | None, parents: tuple[str, ...]
@@ -140,20 +156,22 @@ class Source:
             # Comments may close before the directive or open after it: keep both ends.
             before = compiled[: uncommented.index("#")]
             yield Line(name, number, written, before)
-            if include.re is _INCLUDE:
+            end = include.end()
+            if include.lastindex:
                 here = Line(name, number, written, "")
                 yield from self._include(include[1] or include[2], here, folder, (*parents, name))
-            if include.lastindex or include.re is _PRAGMA_ONCE:
-                yield Line(name, number, written, compiled[include.end() :])
+            elif include.re is _INCLUDE:
+                end = len(uncommented.rstrip())
+                here = Line(name, number, written, f"#include {uncommented[include.end() : end]}")
+                self._waiting[here] = folder, (*parents, name)
+                yield here
+            yield Line(name, number, written, compiled[end:])
         if once:
             yield Line(name, number, "", "#endif")
 
     def _include(
-        self, header: str | None, here: Line, folder: Path | None, parents: tuple[str, ...]
+        self, header: str, here: Line, folder: Path | None, parents: tuple[str, ...]
     ) -> Iterator[Line]:
-        if header is None:
-            yield here._replace(code='#error "an include must name its file, not a macro"')
-            return
         if header in self._headers:
             yield from self._paste(unix_text(self._headers[header]), header, folder, parents)
             return
