@@ -47,10 +47,14 @@ def test_it_works_with_a_preset():
 
 @pytest.mark.parametrize(
     ("defines", "message"),
-    [({}, "names no file"), ({"H": "one.h"}, "double quotes"), ({"H": '"no.h"'}, "header 'no.h'")],
+    [
+        ({}, ":2: .*names no file"),
+        ({"H": "one.h"}, ":2: .*double quotes"),
+        ({"H": '"no.h"'}, "no.h  line 2"),
+    ],
 )
 def test_a_macro_that_names_no_header_is_refused_at_its_line(defines, message):
-    with pytest.raises(clkit.BuildError, match=f":2: .*{message}"):
+    with pytest.raises(clkit.BuildError, match=message):
         value("\n#include H", defines)
 
 
