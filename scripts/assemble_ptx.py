@@ -21,13 +21,14 @@ from clkit.runtime.devices.device import INTERPRETER, NVIDIA, Device
 from clkit.runtime.plan import Launch
 
 CAPABILITIES = (7, 5), (8, 0), (8, 6), (8, 9), (9, 0), (10, 0), (12, 0)
-ENTRIES = "matmul_gpu_pipelined", "linear_gpu_tensor_rows"
+ENTRIES = "matmul_gpu_pipelined", "linear_gpu_tensor_rows", "attention_gpu_tiles"
 CALLS: list[tuple[Any, dict[str, int]]] = [
     (ops.matmul, {"rows": 2048, "columns": 2048, "depth": 512}),
     (ops.matmul, {"rows": 300, "columns": 301, "depth": 303}),
     (ops.linear, {"batch": 32, "inputs": 4096, "neurons": 256}),
     (ops.linear, {"batch": 8, "inputs": 4096, "neurons": 256}),
     (ops.conv2d, {"batch": 8, "channels": 64, "filters": 128, "height": 56, "width": 56}),
+    *((ops.attention, {"queries": 512, "keys": 512, "size": size}) for size in (20, 64, 128, 256)),
 ]
 # The built-in functions that the kernels call, which the driver's library would supply.
 BUILT_INS = """
@@ -39,17 +40,20 @@ BUILT_INS = """
     ((size_t)((d) ? __nvvm_read_ptx_sreg_nctaid_y() : __nvvm_read_ptx_sreg_nctaid_x()))
 #define barrier(flags) __syncthreads()
 #define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#define fmax __builtin_elementwise_max
 #define vload2(i, p) (float2)((p)[0], (p)[1])
 #define vload_half(i, p) (float)(p)[i]
 #define vstore_half(v, i, p) (p)[i] = (half)(v)
-#define vstorea_half2(v, i, p) *(local half2 *)(p) = __builtin_convertvector(v, half2)
+#define vstorea_half2(v, i, p) *(half2 *)(p) = __builtin_convertvector(v, half2)
 """
 
 
 def launches(card: Device) -> Iterator[Launch]:
     for op, sizes in CALLS:
-        for dtype, precision in ("float16", "float32"), ("float32", "tf32"):
-            problem = op._problem(**op.example(0, dtype, **sizes), precision=precision)
+        for dtype in "float16", "float32":
+            problem = op._problem(**op.example(0, dtype, **sizes))
+            problem.allows_tf32 = dtype == "float32"
             plan = op.variants["tuned"]._planner(problem, card)
             yield from (one for one in plan.launches if one.entry in ENTRIES)
 

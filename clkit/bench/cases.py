@@ -14,24 +14,29 @@ from clkit.bench.sides import Peer
 from clkit.models.resnet.layers import SIDE
 from clkit.models.resnet.network import ResNet18
 from clkit.runtime.devices.device import Device
+from clkit.runtime.executor import Run
+from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Plan
 
 FEWEST_COUNTED_CHANNELS = 16
 # A case's dtype may also be "tf32": float32 tensors, with TF32 allowed on both sides.
 _SUFFIXES = {"float32": "", "float16": " float16", "tf32": " TF32"}
+_TF32_MISS = 1e-2
 
 
 class Job(NamedTuple):
     """`want` is the right output at the places `sample` along its first axis, or all of it.
 
-    A job with no peers is held against a copy of as many bytes.
+    A job with no peers is held against a copy of as many bytes. `drive` runs a plan that needs
+    more than a launch, and gives its time. `miss` takes the place of runner.py's usual allowance.
     """
 
     plan: Plan
     want: np.ndarray
     peers: Sequence[Peer] = ()
     sample: list[int] | None = None
-    is_tf32: bool = False
+    drive: Callable[[Loaded], tuple[float, Run]] | None = None
+    miss: float | None = None
 
 
 class Case(NamedTuple):
@@ -203,7 +208,7 @@ def _job(
     """In TF32, the peers that are usually shown beside the others are the ones to beat."""
     if dtype == "tf32":
         peers = [peer._replace(beside=False) for peer in peers if peer.beside] or peers
-    return Job(plan, want, peers, sample, is_tf32=dtype == "tf32")
+    return Job(plan, want, peers, sample, miss=_TF32_MISS if dtype == "tf32" else None)
 
 
 def _random(dtype: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:

@@ -29,12 +29,13 @@ from clkit.runtime import storage, tuning_store
 from clkit.runtime.devices.device import Device, with_timings
 from clkit.runtime.devices.selection import resolve
 from clkit.runtime.executor import Run
+from clkit.runtime.loaded import Loaded
 
 ROUNDS = 3
 _TURN_SECONDS = 0.025
 # How far any one element may be off, as a share of the output's root mean square. This decides
 # what is timed at all; the targets then hold the relative error to much less.
-_LARGEST_MISS = {"float32": 1e-3, "float16": 1e-2, "tf32": 1e-2}
+_LARGEST_MISS = {"float32": 1e-3, "float16": 1e-2}
 _LARGEST_PEER_ERROR = 1e-2
 _METHODS = {
     "cpu": "Host clock around each call on both sides, with warm caches. Before each turn, the "
@@ -150,12 +151,12 @@ def _compare(outcome: Outcome, job: Job, clock: Clock, rounds: int) -> Outcome:
     notes = [*plan.notes, f"Checked against float64: {checked}."]
 
     def run() -> float:
-        seconds, details = clock.run(loaded)
+        seconds, details = (job.drive or clock.run)(loaded)
         runs.append(details)
         return seconds
 
     with plan.load() as loaded:
-        loaded._run_quietly()
+        (job.drive or Loaded._run_quietly)(loaded)
         error = _own_error(loaded.result(), job)
         ready = []
         for peer in job.peers or clock.copy_peers(plan.bytes or 0):
@@ -183,7 +184,7 @@ def _compare(outcome: Outcome, job: Job, clock: Clock, rounds: int) -> Outcome:
 def _own_error(got: np.ndarray, job: Job) -> float:
     if not np.isfinite(got).all():
         raise Error("Part of the result was never written, or is not finite. It was not timed.")
-    share = _LARGEST_MISS.get("tf32" if job.is_tf32 else got.dtype.name, 0)
+    share = job.miss or _LARGEST_MISS.get(got.dtype.name, 0)
     allowed = share * np.sqrt(np.mean(np.square(job.want, dtype=float)))
     # A rare large output, rounded correctly to float16, can be further off than that.
     rounding = float(np.finfo(got.dtype).eps) / 2 if share else 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from clkit import ops
-from clkit.bench import cases
+from clkit.bench import cases, language
 from clkit.bench.cases import Case, Suite, batches
 from clkit.runtime.devices.device import Device
 
@@ -101,6 +101,12 @@ def _attention(device: Device) -> list[Case]:
     return [cases.attention(tokens, heads, dtype) for tokens in (512, 1024, 2048, 4096)]
 
 
+def _language(device: Device) -> list[Case]:
+    if device.kind != "cpu":
+        return [language.case("float16", writing=True)]
+    return [language.case(f, writing=w) for f in ("q8_0", "q4_0") for w in (True, False)]
+
+
 def _on_a_gpu(suite: Suite) -> Suite:
     return lambda device: () if device.kind == "cpu" else suite(device)
 
@@ -182,6 +188,7 @@ SUITES: dict[str, Suite] = {
     "decoding-half": _decoding,
     "rows": _rows,
     "attention": _attention,
+    "language": _language,
     "pooling": _pooling,
     "transposes": _transposes,
     "unseen": _unseen,

@@ -15,12 +15,14 @@ from clkit.ops.framework.launching import Scalar, given, launch, scratch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of
+from clkit.ops.gpu import nvidia
 from clkit.ops.softmax import softmax_of
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Buffer, Plan
 
 MOST_SIZE = 256  # A work-item keeps a head in private memory.
 _BY_TOKEN = "acbd"  # heads.h says why.
+_FEWEST_FOR_A_TILE = 16  # queries
 _REFERENCE_ROWS = 256  # at a time, so that the reference too takes memory in proportion to length
 
 
@@ -147,12 +149,36 @@ def split_keys(p: Attention, device: Device) -> Plan:
     return p.rung(device, "attention/split_keys.cl", **grid, defines={"GROUP": group})
 
 
-@attention.variant("attention/cpu_tiles.cl", "attention/flash.cl", "attention/split_keys.cl")
+@attention.variant(*(f"attention/{n}.cl" for n in ("cpu_tiles", "gpu_tiles", "gpu_keys", "flash")))
 def tuned(p: Attention, device: Device) -> Plan:
-    """Flash attention in register tiles on a CPU. A GPU gets the better of the two rungs."""
-    if device.kind != "cpu":
-        return (flash if p.queries >= 16 else split_keys)(p, device)
+    """Flash attention in register tiles on a CPU, and in float16 on a GPU's tensor cores."""
+    if device.kind == "cpu":
+        return _on_a_cpu(p, device)
+    if p.queries < _FEWEST_FOR_A_TILE:
+        return for_few_queries(p, device)
+    if p.dtype == np.float16 and nvidia.generation(device):
+        return _on_tensor_cores(p, device)
+    return flash(p, device)
+
+
+def for_few_queries(p: Attention, device: Device) -> Plan:
+    group, turns = min(device.max_work_group_size, 256), min(p.queries, _FEWEST_FOR_A_TILE)
+    grid: Any = {"items": (turns * group, p.heads, p.batch), "group": (group, 1, 1)}
+    return p.rung(device, "attention/gpu_keys.cl", **grid, defines={"GROUP": group})
+
+
+def _on_a_cpu(p: Attention, device: Device) -> Plan:
     tile = cpu.RegisterTile(6, 2, cpu.register_width(device), device._is_pocl)
     threads = min(device.compute_units, p.batch * p.heads * ceil_div(p.queries, 3))
     grid: Any = {"items": (threads,), "group": (1,), "defines": tile.defines()}
     return p.rung(device, "attention/cpu_tiles.cl", p.batch, cpu.tallies(threads), **grid)
+
+
+def _on_tensor_cores(p: Attention, device: Device) -> Plan:
+    # Two stages of keys and of values must fit in the 48 KB that every card has.
+    tile, resident = (64, 3) if p.size <= 64 else (32, 2) if p.size <= 128 else (16, 2)
+    defines = {"TILE": tile, "WARPS": 4, "TENSOR_CORES": min(nvidia.generation(device), 80)}
+    groups = p.batch * p.heads * ceil_div(p.queries, 64)
+    grid: Any = {"items": (groups * 128,), "group": (128,), "defines": defines}
+    limit = nvidia.register_limit(device, nvidia.registers_each(128 * resident))
+    return p.rung(device, "attention/gpu_tiles.cl", p.batch, **grid, options=limit)

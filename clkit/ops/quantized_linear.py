@@ -21,7 +21,7 @@ from clkit.runtime.plan import Buffer, Plan
 
 # Rounding x to 8 bits gives an error of about 0.5% of a typical sum, and a few times that at worst.
 BYTES_TOLERANCE = 3e-2
-_BLOCK_FLOATS = 10  # the size of cpu_panels.cl's Block
+BLOCK_WORDS = 10  # the size of cpu_panels.cl's Block
 
 
 class QuantizedLinear(Problem):
@@ -114,34 +114,49 @@ def tuned(p: QuantizedLinear, device: Device) -> Plan:
     return (_on_a_cpu if device.kind == "cpu" else _on_a_gpu)(p, device)
 
 
+def panel_width(device: Device) -> int:
+    """cpu_dots.h goes by the compiler's macros, so registers that it hides are of no use."""
+    return 16 if device.vector_width >= 16 and not device._hides_avx512 else 8
+
+
+def in_panels(w: Quantized, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The levels and the scales, as cpu_panels.cl reads them."""
+
+    def packed(array: np.ndarray, run: int) -> np.ndarray:
+        by_panel = zero_padded(array.reshape(w.shape[0], -1), width, 1)
+        digits = by_panel.reshape(len(by_panel) // width, width, by_panel.shape[1] // run, run)
+        return np.ascontiguousarray(digits.swapaxes(1, 2))
+
+    if w.format == "float16":
+        return packed(w.levels, 1), packed(w.scales[:, :0], 1)
+    return packed(w.blocks[..., 2:], 4), packed(w.scales, 1)  # q4_0's own pairs serve.
+
+
+def in_pieces(w: Quantized) -> tuple[Buffer, Buffer]:
+    """The levels and the scales, as slices.h reads them."""
+    levels = w.levels.reshape(w.shape[0], -1, 8)
+    if w.format == "q4_0":
+        levels = (levels[..., :4] + 8).view(np.uint8) | (levels[..., 4:] + 8).view(np.uint8) << 4
+    return constant("w", levels), constant("scales", w.scales)
+
+
 def _on_a_cpu(p: QuantizedLinear, device: Device) -> Plan:
-    run = 1 if p.bits == 16 else 4  # levels of one neuron that lie together
-    stored = p.w.levels if p.bits == 16 else p.w.blocks[..., 2:]  # q4_0's own pairs serve.
-    scales = p.w.scales[:, : 0 if p.bits == 16 else None]
-
-    def panels(name: str, array: np.ndarray, run: int) -> Buffer:
-        by_panel = zero_padded(array.reshape(p.neurons, -1), 8, 1)
-        digits = by_panel.reshape(len(by_panel) // 8, 8, by_panel.shape[1] // run, run)
-        return constant(name, np.ascontiguousarray(digits.swapaxes(1, 2)))
-
+    levels, scales = in_panels(p.w, width := panel_width(device))
     threads = min(device.compute_units, ceil_div(p.neurons, 32))
-    own = scratch("bytes", (threads, p.rows, scales.shape[1], _BLOCK_FLOATS))
+    own = scratch("bytes", (threads, p.rows, scales.shape[1], BLOCK_WORDS))
     step = p.step(
         "quantized/cpu_panels.cl",
-        *(given("x", p.x), panels("w", stored, run), panels("scales", scales, 1)),
+        *(given("x", p.x), constant("w", levels), constant("scales", scales)),
         more=(own, cpu.tallies(threads)),
-        padded=8,
+        padded=width,
         items=(threads,),
         group=(1,),
-        defines=cpu.RegisterTile(4, 1, 8, device._is_pocl).defines(),
+        defines=cpu.RegisterTile(1, 1, width, device._is_pocl).defines(),
     )
     return p.plan(device, step, tolerance=None if p.bits == 16 else BYTES_TOLERANCE)
 
 
 def _on_a_gpu(p: QuantizedLinear, device: Device) -> Plan:
-    levels = p.w.levels.reshape(p.neurons, -1, 8)
-    if p.bits == 4:
-        levels = (levels[..., :4] + 8).view(np.uint8) | (levels[..., 4:] + 8).view(np.uint8) << 4
-    operands = given("x", p.x), constant("w", levels), constant("scales", p.w.scales)
+    operands = given("x", p.x), *in_pieces(p.w)
     grid: Any = {"items": (32, p.neurons), "group": (32, 4), "defines": {"NEURONS": 4, "ROWS": 8}}
     return p.plan(device, p.step("quantized/gpu_slices.cl", *operands, **grid))

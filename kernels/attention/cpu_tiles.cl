@@ -126,19 +126,32 @@ JOB void do_one(Head at, float scale, int end)
     EACH_PART(n) store_ragged(at.output, n * WIDTH, SIZE - n * WIDTH, mixed[n] * inverse);
 }
 
+static inline int queries_in_a_job(int queries) { return queries < FEWEST_FOR_A_PANEL ? 1 : PANEL; }
+
+static inline int jobs_in_a_head(int queries)
+{
+    return (queries + queries_in_a_job(queries) - 1) / queries_in_a_job(queries);
+}
+
+JOB void attend(int job, global const ELEMENT *q, global const ELEMENT *k,
+                global const ELEMENT *v, global ELEMENT *output, float scale, int queries,
+                int keys, int heads, int key_heads, int past)
+{
+    const int each = queries_in_a_job(queries), panels = jobs_in_a_head(queries);
+    const int first = job % panels * each, head = job / panels % heads, sample = job / panels / heads;
+    const int own = QUERY_AT(sample, first, head), start = KEY_AT(sample, 0, head);
+    const int count = MIN(each, queries - first);
+    const Head at = {q + own, k + start, v + start, output + own, heads * SIZE, key_heads * SIZE};
+    if (each == 1) do_one(at, scale, VISIBLE(first));
+    else do_panel(at, scale, count, VISIBLE(first), VISIBLE(first + count - 1));
+}
+
 kernel void attention_cpu_tiles(global const ELEMENT *q, global const ELEMENT *k,
                                 global const ELEMENT *v, global ELEMENT *output, float scale,
                                 int queries, int keys, int heads, int key_heads, int past, int batch,
                                 volatile global int *tallies)
 {
-    const int each = queries < FEWEST_FOR_A_PANEL ? 1 : PANEL, panels = (queries + each - 1) / each;
-    Jobs jobs = take_seat(batch * heads * panels, tallies);
-    for (int job; (job = next_job(&jobs, tallies)) >= 0;) {
-        const int first = job % panels * each, head = job / panels % heads, sample = job / panels / heads;
-        const int own = QUERY_AT(sample, first, head), start = KEY_AT(sample, 0, head);
-        const int count = MIN(each, queries - first);
-        const Head at = {q + own, k + start, v + start, output + own, heads * SIZE, key_heads * SIZE};
-        if (each == 1) do_one(at, scale, VISIBLE(first));
-        else do_panel(at, scale, count, VISIBLE(first), VISIBLE(first + count - 1));
-    }
+    Jobs jobs = take_seat(batch * heads * jobs_in_a_head(queries), tallies);
+    for (int job; (job = next_job(&jobs, tallies)) >= 0;)
+        attend(job, q, k, v, output, scale, queries, keys, heads, key_heads, past);
 }

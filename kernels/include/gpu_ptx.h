@@ -38,7 +38,23 @@ INLINE void multiply_add(uint4 a, uint2 b, float4 *sum)
         : QUAD(*sum) : "r"(a.s0), "r"(a.s1), "r"(a.s2), "r"(a.s3), "r"(b.s0), "r"(b.s1));
 }
 
+// Each lane names one piece, and gets a word of each of the four matrices that 8 pieces make.
+#define LOAD_MATRICES(how, words, piece)                                                  \
+    PTX("ldmatrix.sync.aligned.m8n8.x4" how ".shared.b16 {%0, %1, %2, %3}, [%4];"         \
+        : "=r"((words).s0), "=r"((words).s1), "=r"((words).s2), "=r"((words).s3) : SHARED(piece))
+
 #endif
+
+static inline uint two_halves(float2 values)
+{
+    uint bits;
+#if TENSOR_CORES >= 80
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(bits) : "f"(values.s1), "f"(values.s0));
+#else
+    vstorea_half2(values, 0, (private half *)&bits);
+#endif
+    return bits;
+}
 
 #if TENSOR_CORES == 90
 

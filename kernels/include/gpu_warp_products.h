@@ -72,11 +72,6 @@ INLINE void finish_sums(Sums *sums) {}
 
 #if TENSOR_CORES
 
-// Each lane names one piece, and gets a word of each of the four matrices that 8 pieces make.
-#define LOAD_MATRICES(how, words, piece)                                                  \
-    PTX("ldmatrix.sync.aligned.m8n8.x4" how ".shared.b16 {%0, %1, %2, %3}, [%4];"         \
-        : "=r"((words).s0), "=r"((words).s1), "=r"((words).s2), "=r"((words).s3) : SHARED(piece))
-
 INLINE void finish_products(local const Stage *stage, int2 corner, Sums *sums)
 {
     #pragma unroll
@@ -143,12 +138,4 @@ INLINE void finish_products(local const Stage *stage, int2 corner, Sums *sums)
 #endif
 
 INLINE void put_two_float(local float *to, float2 values) { *(local float2 *)to = values; }
-
-INLINE void put_two_half(local half *to, float2 values)
-{
-#if TENSOR_CORES >= 80
-    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(*(local uint *)to) : "f"(values.s1), "f"(values.s0));
-#else
-    vstorea_half2(values, 0, to);
-#endif
-}
+INLINE void put_two_half(local half *to, float2 values) { *(local uint *)to = two_halves(values); }

@@ -6,8 +6,8 @@
 // WIDTH: floats in a register.  CENTRED: as in naive.cl.
 #include "cpu_rows.h"
 
-JOB void do_row(global const ELEMENT *x, global const Vector *weight, global const Vector *bias,
-                global ELEMENT *output, int columns, float eps)
+JOB void normalize_row(global const ELEMENT *x, global const Vector *weight, global const Vector *bias,
+                       global ELEMENT *output, int columns, float eps)
 {
     const int whole = columns / WIDTH * WIDTH, left = columns - whole;
     const float origin = CENTRED ? LOAD(x, 0) : 0.0f;
@@ -38,5 +38,5 @@ kernel void norm_cpu_vectors(global const ELEMENT *x, global const Vector *weigh
     Jobs jobs = take_seat((rows + share - 1) / share, tallies);
     for (int job; (job = next_job(&jobs, tallies)) >= 0;)
         for (int row = job * share; row < MIN(job * share + share, rows); row++)
-            do_row(x + row * columns, weight, bias, output + row * columns, columns, eps);
+            normalize_row(x + row * columns, weight, bias, output + row * columns, columns, eps);
 }

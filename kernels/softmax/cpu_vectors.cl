@@ -6,7 +6,7 @@
 // A work-item is a thread, and a job is `share` rows.  WIDTH: floats in a register.
 #include "cpu_rows.h"
 
-JOB void do_row(global const ELEMENT *x, global ELEMENT *output, int columns)
+JOB void softmax_row(global const ELEMENT *x, global ELEMENT *output, int columns)
 {
     const int whole = columns / WIDTH * WIDTH;
     const Vector rest = load_rest(x + whole, columns - whole, -INFINITY);
@@ -40,5 +40,5 @@ kernel void softmax_cpu_vectors(global const ELEMENT *x, global ELEMENT *output,
     Jobs jobs = take_seat((rows + share - 1) / share, tallies);
     for (int job; (job = next_job(&jobs, tallies)) >= 0;)
         for (int row = job * share; row < MIN(job * share + share, rows); row++)
-            do_row(x + row * columns, output + row * columns, columns);
+            softmax_row(x + row * columns, output + row * columns, columns);
 }

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file, save_file
 import clkit
 from clkit import ops
 from clkit.models import Llama, hub
+from clkit.runtime.devices.selection import resolve
 from clkit.viz import style
 
 IDS = np.random.default_rng(0).integers(0, 256, 41)
@@ -61,13 +62,37 @@ def one_at_a_time(model, ids):
         yield model._loaded.read("logits")[0]
 
 
-@pytest.mark.parametrize("kind", ["cpu", "gpu"])
+@pytest.mark.parametrize(
+    ("kind", "traits", "fused", "launches"),
+    [
+        ("cpu", {}, True, 1),
+        ("gpu", {}, True, 15),
+        ("cpu", {}, False, 23),
+        ("gpu", {}, False, 23),
+        ("cpu", {"vector_width": 8, "compute_units": 7}, True, 1),
+    ],
+)
 @pytest.mark.parametrize(("weights", "most"), [("float16", 1e-6), ("q8_0", 3e-3), ("q4_0", 0.2)])
 @pytest.mark.quick(2)
-def test_the_logits_are_a_llamas(device, folder, kind, weights, most):
-    other = device if device.kind == kind else imitating(device, kind)
-    got = Llama.pretrained(folder, weights, context=64, device=other).logits(IDS)
+def test_the_logits_are_a_llamas(device, folder, kind, traits, fused, launches, weights, most):
+    other = resolve("cpu") if kind == "cpu" else device
+    other = other if other.kind == kind and not traits else imitating(other, kind, **traits)
+    model = Llama.pretrained(folder, weights, context=64, fused=fused, device=other)
+    got = model.logits(IDS)
     assert got.shape == (41, 257) and divergence(want(folder), got) < most
+    assert len(model.plan.launches) == launches
+
+
+@pytest.mark.thorough
+def test_the_threads_of_one_launch_keep_in_step(folder):
+    """More threads than cores, and any that ran ahead would read a stage that is not finished."""
+    cpu = resolve("cpu")
+    alone, crowd = (
+        Llama.pretrained(folder, context=64, device=replace(cpu, compute_units=n)) for n in (1, 8)
+    )
+    right = np.array(list(one_at_a_time(alone, IDS)))
+    for _ in range(50):
+        np.testing.assert_array_equal(list(one_at_a_time(crowd, IDS)), right)
 
 
 def test_the_cache_agrees_with_one_pass_and_with_several(tiny, folder):
@@ -179,13 +204,14 @@ def test_the_profile_counts_every_launch_and_weight(tiny, monkeypatch):
     sizes = {stage.name: stage.bytes for stage in profile.stages if stage.bytes}
     in_a_block = 2 * 64 * (128 + 64 + 3 * 96)
     assert sizes == {"product": 2 * in_a_block, "attention": 5120, "last product": 2 * 257 * 64}
-    assert sum(stage.launches for stage in profile.stages) == len(tiny.plan.launches) == 23
+    assert sum(stage.launches for stage in profile.stages) == 23 and profile.fused_seconds > 0
     assert style.png(profile.plot()).startswith(b"\x89PNG")
 
 
 @pytest.mark.thorough
-def test_the_plan_traces_cleanly(folder):
-    plan = Llama.pretrained(folder, context=5).plan
+@pytest.mark.parametrize(("kind", "fused"), [("cpu", False), ("cpu", True), ("gpu", True)])
+def test_the_plan_traces_cleanly(device, folder, kind, fused):
+    plan = Llama.pretrained(folder, context=5, fused=fused, device=imitating(device, kind)).plan
     ids = replace(plan.buffer("ids"), contents=np.int32(IDS[:5]))
     plan = replace(plan, buffers=tuple(ids if b.name == "ids" else b for b in plan.buffers))
     trace = clkit.trace(plan)
@@ -212,6 +238,7 @@ def test_shards_and_a_template_in_its_own_file(tiny, tmp_path):
         ({"rope_scaling": {"rope_type": "llama3"}}, "rope_type = 'llama3'"),
         ({"attention_bias": True}, "attention_bias"),
         ({"hidden_size": 40}, "multiples of 32"),
+        ({"num_key_value_heads": 3}, "4 heads of 16 on 3"),
         ({"hidden_size": None}, "hidden_size is None"),
         ({"intermediate_size": 128}, r"gate_proj.*\(128, 64\)"),
         ({"num_hidden_layers": 3}, "lack model.layers.2"),

@@ -14,6 +14,7 @@ from clkit.errors import ArgumentError, Error, Unsupported
 from clkit.measuring.progress import progress_bar
 from clkit.models import hub
 from clkit.ops import Quantized, quantize
+from clkit.ops.attention import MOST_SIZE
 
 _ADVICE = "Or fetch the model's files on another machine, and pass their folder."
 # The only value that the kernels compute, for each setting. An absent one has that value too.
@@ -103,9 +104,14 @@ class Checkpoint:
         head = size("head_dim", width // heads)
         if width % 32 or inner % 32 or heads * head % 32 or head % 2:
             raise Unsupported(f"{self.name}'s layers must be multiples of 32 wide, in even heads.")
+        if heads % (key_heads := size("num_key_value_heads", heads)) or head > MOST_SIZE:
+            raise Unsupported(
+                f"{self.name} has {heads} heads of {head} on {key_heads} of keys. The first must "
+                f"be a multiple of the last, and a head at most {MOST_SIZE}."
+            )
         return Sizes(
             *(size("vocab_size"), width, inner, size("num_hidden_layers")),
-            *(heads, size("num_key_value_heads", heads), head, size("max_position_embeddings")),
+            *(heads, key_heads, head, size("max_position_embeddings")),
             *(amount("rms_norm_eps", 1e-6), amount("rope_theta", 1e4)),
         )
 

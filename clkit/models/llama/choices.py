@@ -1,6 +1,6 @@
 """Which kernel does each of a model's jobs: clkit's fastest, a rung, or a student's own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,7 +11,9 @@ from clkit._arguments import one_of
 from clkit.checking import check
 from clkit.errors import ArgumentError, Error
 from clkit.models.llama.checkpoint import Sizes
+from clkit.models.llama.network import Planner
 from clkit.ops import Operation
+from clkit.ops.attention import Attention, for_few_queries
 from clkit.runtime.devices.device import Device
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.plan import Plan
@@ -47,6 +49,16 @@ class Choice(NamedTuple):
             "options": self.kernel._options,
         }
         return replace(plan, launches=(*before, replace(last, **own)))
+
+
+def planner(choices: Mapping[Operation[Any], Choice], device: Device) -> Planner:
+    def plan(op: Operation[Any], *arguments: Any, **settings: Any) -> Plan:
+        if op is ops.attention and op not in choices and device.kind != "cpu":
+            # The plan has room for many queries, but writing a token has only one.
+            return for_few_queries(Attention(*arguments, **settings), device)
+        return choices.get(op, Choice()).plan(op, device, *arguments, **settings)
+
+    return plan
 
 
 def chosen(

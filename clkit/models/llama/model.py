@@ -9,17 +9,18 @@ from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
+from statistics import median
 from typing import Any, Self
 
 import numpy as np
 
-from clkit import ops
 from clkit._arguments import as_array, one_of, whole
 from clkit.errors import ArgumentError, Error
 from clkit.measuring.ceilings import ceilings
 from clkit.models.llama.checkpoint import Checkpoint
-from clkit.models.llama.choices import Choice, chosen
-from clkit.models.llama.network import Network
+from clkit.models.llama.choices import Choice, chosen, planner
+from clkit.models.llama.fused import fused_plan
+from clkit.models.llama.network import ROWS, Network, run_pass
 from clkit.models.llama.profiles import TokenProfile, by_stage
 from clkit.models.llama.text import Prompt, Text
 from clkit.ops import Operation
@@ -33,8 +34,7 @@ from clkit.runtime.plan import Plan
 
 DEFAULT = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _USUAL_CONTEXT = 2048
-# The tokens in one pass. A rung starts work-items for all of them, even to write one token.
-_ROWS, _ROWS_FOR_A_RUNG = 512, 8
+_ROWS_FOR_A_RUNG = 8  # A rung starts work-items for all of them, even to write one token.
 _PROFILED_RUNS = 15
 _ROUNDING = 0.03  # of the greatest result. Inputs that are rounded to bytes magnify a last bit.
 
@@ -43,8 +43,15 @@ class Llama:
     """Made by `Llama.pretrained`. It has one cache, so it works on one text at a time."""
 
     def __init__(
-        self, checkpoint: Checkpoint, format: str, context: Any, device: Any, progress: bool | None
+        self,
+        checkpoint: Checkpoint,
+        format: str,
+        context: Any,
+        fused: bool,
+        device: Any,
+        progress: bool | None,
     ) -> None:
+        self._fused = one_of("fused", fused, (True, False))
         self.name, self.weights = checkpoint.name, one_of("weights", format, BITS)
         sizes, self._device = checkpoint.sizes(), resolve(device)
         context = min(sizes.context, _USUAL_CONTEXT) if context is None else context
@@ -61,17 +68,19 @@ class Llama:
         weights: str = "q8_0",
         *,
         context: int | None = None,
+        fused: bool = True,
         device: Any = None,
         progress: bool | None = None,
     ) -> Self:
         """From safetensors, on the hub or in a folder. `weights` is "q8_0", "q4_0" or "float16".
 
         `context` is the most tokens in a text: by default 2,048, or the model's own if less.
+        With fused=False, each layer is a launch of its own, as it is after `using`.
         """
         if not isinstance(name_or_folder, str | os.PathLike):
             raise ArgumentError(f"Name a model or a folder, not a {type(name_or_folder).__name__}.")
         source = name_or_folder if isinstance(name_or_folder, str) else Path(name_or_folder)
-        return cls(Checkpoint(source), weights, context, device, progress)
+        return cls(Checkpoint(source), weights, context, fused, device, progress)
 
     def encode(self, text: str) -> list[int]:
         return self._text.encode(text)
@@ -148,18 +157,26 @@ class Llama:
     @property
     def plan(self) -> Plan:
         """Every launch that a token takes."""
-        return self._network.plan
+        return self._plan
 
     def profile(self, past: int | None = None) -> TokenProfile:
-        """Where the time goes in writing one token, after `past` others: 128, if they fit."""
+        """Where the time goes in writing one token, after `past` others: 128, if they fit.
+
+        Only a launch can be timed. So the stages are those of the model with none fused.
+        """
         past = min(128, self.context - 1) if past is None else past
         past, sizes = whole("past", past, 0, self.context - 1), self._sizes
         roof = ceilings(with_timings(self._device)).gbytes_per_s
-        list(self._passes([0] * past))
-        runs = [self._run([0], past) for _ in range(_PROFILED_RUNS)]
-        stages, cache = self._network.stages, 2 * 4 * (past + 1) * sizes.key_heads * sizes.head
-        traffic = np.where(np.array(stages) == "attention", cache, self._network.traffic)
-        return TokenProfile(by_stage(runs, stages, traffic.tolist()), roof)
+        layered, fused_seconds = self, None
+        runs = self._timed_runs(past)
+        if self._fused:
+            fused_seconds = median(run.wall_seconds for run in runs)
+            self.close()  # to keep one copy of the weights on the device
+            with closing(layered := self._with({})):
+                runs = layered._timed_runs(past)
+        network, cache = layered._network, 2 * 4 * (past + 1) * sizes.key_heads * sizes.head
+        traffic = np.where(np.array(network.stages) == "attention", cache, network.traffic)
+        return TokenProfile(by_stage(runs, network.stages, traffic.tolist()), roof, fused_seconds)
 
     def close(self) -> None:
         """Free the device's memory. The model is loaded again if it is used."""
@@ -173,10 +190,14 @@ class Llama:
         facts = f"{s.blocks} blocks of width {s.width}, {s.heads} heads on {s.key_heads} of keys"
         return f"<Llama {self.name} in {self.weights}: {', '.join([facts, *own])}>"
 
+    def _timed_runs(self, past: int) -> list[Run]:
+        list(self._passes([0] * past))
+        return [self._run([0], past) for _ in range(_PROFILED_RUNS)]
+
     def _with(self, choices: dict[Operation[Any], Choice]) -> Self:
         changed = copy.copy(self)
-        changed._choices = choices
-        for name in "_network", "_loaded":
+        changed._choices, changed._fused = choices, False
+        for name in "_network", "_plan", "_loaded":
             vars(changed).pop(name, None)
         return changed
 
@@ -193,19 +214,20 @@ class Llama:
                 results += [small._loaded.read(name) for name in ("logits", "odds")]
         return results
 
+    @property
+    def _rows(self) -> int:
+        has_rung = any(choice.variant != "tuned" for choice in self._choices.values())
+        return min(_ROWS_FOR_A_RUNG if has_rung else ROWS, self.context)
+
     @cached_property
     def _network(self) -> Network:
-        # Flash attention has a work-item for each query, and writing a token has only one.
-        usual: Any = {} if self._device.kind == "cpu" else {ops.attention: Choice("split_keys")}
-        choices, device = usual | self._choices, self._device
+        choices = planner(self._choices, self._device)
+        return Network(self._sizes, self._weights, self._rows, choices, self._device)
 
-        def plan(op: Operation[Any], *arguments: Any, **settings: Any) -> Plan:
-            choice: Choice = choices.get(op, Choice())
-            return choice.plan(op, device, *arguments, **settings)
-
-        has_rung = any(choice.variant != "tuned" for choice in self._choices.values())
-        rows = min(_ROWS_FOR_A_RUNG if has_rung else _ROWS, self.context)
-        return Network(self._sizes, self._weights, rows, plan, device)
+    @cached_property
+    def _plan(self) -> Plan:
+        parts = self._sizes, self._weights, self._rows, self._device
+        return fused_plan(*parts) if self._fused else self._network.plan
 
     @cached_property
     def _loaded(self) -> Loaded:
@@ -233,18 +255,14 @@ class Llama:
     def _passes(self, ids: Sequence[int], gain: float = 1.0) -> Iterator[tuple[int, int]]:
         """Read a text from its start. After each pass: its first position, and its tokens."""
         self._texts_begun += 1
-        for past in range(0, len(ids), self._network.rows):
-            new = ids[past : past + self._network.rows]
+        for past in range(0, len(ids), self._rows):
+            new = ids[past : past + self._rows]
             self._run(new, past, len(new) - 1, gain)
             yield past, len(new)
 
     def _run(self, new: Sequence[int], past: int = 0, row: int = 0, gain: float = 1.0) -> Run:
-        ids = np.zeros(self._network.rows, np.int32)
-        ids[: len(new)] = new
         try:
-            self._loaded.write("ids", ids)
-            self._loaded.set(rows=len(new), past=past, row=row, gain=gain)
-            return self._loaded.run()
+            return run_pass(self._loaded, new, past, row, gain)
         except BaseException:  # An interrupt or a crash closes it, so it must be loaded again.
             self.close()
             raise

@@ -4,7 +4,7 @@ Its scalars say how many tokens are new (`rows`), how many the cache holds alrea
 after which of the new ones the next is wanted (`row`). So one plan reads a prompt and then writes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,11 @@ from clkit.ops import Quantized
 from clkit.ops.framework.launching import Scalar, buffer, constant, given, launch, scratch
 from clkit.runtime.builder import Builder, placeholder
 from clkit.runtime.devices.device import Device
+from clkit.runtime.executor import Run
+from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Buffer, Plan
 
+ROWS = 512  # the tokens in one pass
 _SECONDS_A_PASS = 120  # before a student's kernel is taken to be stuck
 Planner = Callable[..., Plan]  # (operation, *its arguments) → its plan, by whichever kernel
 
@@ -44,18 +47,22 @@ class Network:
     def attend(self, x: Buffer, block: Block, number: int) -> None:
         """Each token gathers what it needs from those before it."""
         s = self.sizes
-        fresh = self.product("fresh", self.norm(x, block.attention_norm), block.qkv)
         q, mixed = (self.space(name, s.heads * s.head) for name in ("q", "mixed"))
         k, v = (self.space(f"{n}{number}", s.key_heads * s.head, s.context) for n in "kv")
-        where = Scalar("rows", self.rows), Scalar("past", 0), s.heads, s.key_heads
-        points = fresh.layout.shape[1] // 2
-        self.kernel("rotate", fresh, self._turns, q, k, v, *where, items=points, SIZE=s.head)
-
+        self.make_heads(x, block, q, k, v)
         queries = placeholder((1, s.heads, self.rows, s.head), np.float32)
         cache = placeholder((1, s.key_heads, s.context, s.head), np.float32)
         attention = self._plan(ops.attention, queries, cache, cache, is_causal=True)
         self.add("attention", attention, {"q": q, "k": k, "v": v, "output": mixed})
         self.product("x", mixed, block.merge, added=True)
+
+    def make_heads(self, x: Buffer, block: Block, q: Buffer, k: Buffer, v: Buffer) -> None:
+        """The new tokens' queries, and their keys and values at the end of the cache."""
+        s = self.sizes
+        fresh = self.product("fresh", self.norm(x, block.attention_norm), block.qkv)
+        where = Scalar("rows", self.rows), Scalar("past", 0), s.heads, s.key_heads
+        points = fresh.layout.shape[1] // 2
+        self.kernel("rotate", fresh, self._turns, q, k, v, *where, items=points, SIZE=s.head)
 
     def feed_forward(self, x: Buffer, block: Block) -> None:
         """Each token works on what it has, by itself."""
@@ -112,6 +119,15 @@ class Network:
         self._builder.add_within(plan, {own: one.name for own, one in buffers.items()}, fixed)
         self.stages += [stage] * len(plan.launches)
         self.traffic += [0] * len(plan.launches)
+
+
+def run_pass(loaded: Loaded, new: Sequence[int], past: int, row: int, gain: float = 1.0) -> Run:
+    """`gain` multiplies the logits."""
+    ids = np.zeros(loaded.plan.buffer("ids").layout.size, np.int32)
+    ids[: len(new)] = new
+    loaded.write("ids", ids)
+    loaded.set(rows=len(new), past=past, row=row, gain=gain)
+    return loaded.run()
 
 
 def rotary_turns(sizes: Sizes) -> np.ndarray:

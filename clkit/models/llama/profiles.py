@@ -24,10 +24,14 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class TokenProfile(Tabular):
-    """`gbytes_per_s` is the device's memory roof, as a copy measures it."""
+    """`gbytes_per_s` is the device's memory roof, as a copy measures it.
+
+    `fused_seconds` is a token's time with the stages fused into fewer launches, if they can be.
+    """
 
     stages: tuple[Stage, ...]
     gbytes_per_s: float
+    fused_seconds: float | None = None
 
     @property
     def seconds(self) -> float:
@@ -44,6 +48,8 @@ class TokenProfile(Tabular):
 
     def _summary(self) -> str:
         took, least = format_seconds(self.seconds), format_seconds(self.least_seconds)
+        if self.fused_seconds is not None:
+            took = f"{format_seconds(self.fused_seconds)}, or {took} with a launch for each layer"
         return f"A token takes {took}. At {self.gbytes_per_s:.0f} GB/s, its bytes need {least}."
 
     def _table(self) -> Table:

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from ops.cases import assert_right, imitating, pick, sizes_up_to
+from ops.cases import assert_close, assert_right, imitating, pick, sizes_up_to
 from ops.ladder import Ladder, node
+from ops.tensor_cores import card_plan
 
 import clkit
 from clkit import ops
+from clkit.ops.gpu import nvidia
 
 
 class TestAttention(Ladder):
@@ -71,3 +73,27 @@ def test_a_scale_and_no_keys():
 def test_bad_shapes_are_named(q, k, words):
     with pytest.raises(clkit.Error, match=words):
         ops.attention(np.ones(q, "float32"), *np.ones((2, *k), "float32"))
+
+
+@pytest.mark.parametrize("size", [64, 13, 24, 128, 250])
+@pytest.mark.parametrize("name", ["ampere", "turing"])
+@pytest.mark.quick(1)
+def test_float16_on_tensor_cores(device, name, size):
+    rng = np.random.default_rng(size)
+    for is_causal in [True, False] * (8 if nvidia.generation(device) else 1):
+        sizes = sizes_up_to(rng, batch=2, key_heads=2, heads_each=2, keys=200)
+        sizes |= {"queries": int(rng.integers(16, 150)), "size": size, "is_causal": is_causal}
+        arguments = ops.attention.example(rng, "float16", **sizes, scale=pick(rng, [None, -1, 9]))
+        plan = card_plan(ops.attention, arguments, device, name)
+        assert plan.launches[0].entry == "attention_gpu_tiles"
+        assert_close(plan, plan.run(device), call=str(sizes))
+
+
+@pytest.mark.parametrize(("dtype", "size"), [("float32", 64), ("float16", 13), ("float32", 252)])
+@pytest.mark.quick(1)
+def test_a_few_queries_on_a_gpu(device, dtype, size):
+    for queries, keys, is_causal in (1, 700, False), (15, 9, True), (3, 1, False):
+        sizes = {"batch": 2, "queries": queries, "keys": keys, "size": size, "is_causal": is_causal}
+        gpu, arguments = imitating(device, "gpu"), ops.attention.example(0, dtype, **sizes)
+        plan = assert_right(ops.attention, arguments, device=gpu, load_on=device)
+        assert plan.launches[0].entry == "attention_gpu_keys"
