@@ -10,6 +10,7 @@ from typing import Any
 
 from clkit import _doctor, _lab, _setup
 from clkit.bench import commands as bench_commands
+from clkit.capturing import commands as capturing_commands
 from clkit.course import commands as course_commands
 from clkit.errors import Error
 
@@ -53,6 +54,7 @@ def _parser() -> argparse.ArgumentParser:
     _doctor.add_commands(commands)
     _setup.add_commands(commands)
     bench_commands.add_commands(commands)
+    capturing_commands.add_commands(commands)
     course_commands.add_commands(commands)
     return parser
 

@@ -1,0 +1,101 @@
+// Appending to the capture, which many threads and processes may share. records.py has its format.
+//
+// The file is opened for each record, since a program may close descriptors that it does not know.
+// While there is no file, nothing is captured. A new one in its place starts every count again.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+typedef struct {
+    void *bytes;
+    size_t size;
+    Name name;
+} Data;
+
+static void *ledger;  // for this file: which data it holds, and counts of launches
+static Name heading;  // of this file's first line, which no other has
+static int file = -1;
+static off_t end;
+
+static long long setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? atoll(value) : 0;
+}
+
+static void close_file(void)
+{
+    if (file >= 0) flock(file, LOCK_UN), close(file);
+    file = -1;
+    pthread_mutex_unlock(&lock);
+}
+
+// If `expected` is not NULL, only the file with that heading will do.
+static int open_file(const Name *expected)
+{
+    const char *path = getenv("CLKIT_CAPTURE_FILE");
+    char first[256] = {0};
+    pthread_mutex_lock(&lock);
+    file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    if (file < 0 || flock(file, LOCK_EX) || pread(file, first, sizeof first - 1, 0) <= 0)
+        return close_file(), 0;
+    const Name found = name_of(first, strcspn(first, "\n"));
+    if (strcmp(found.hex, heading.hex)) tdestroy(ledger, free), ledger = NULL;
+    heading = found;
+    end = lseek(file, 0, SEEK_END);
+    return expected && strcmp(expected->hex, found.hex) ? (close_file(), 0) : 1;
+}
+
+// After a failure, as on a full disk, the file reads as cut short at this point.
+static void append(const void *bytes, size_t size)
+{
+    for (ssize_t written; size && (written = pwrite(file, bytes, size, end)) > 0; size -= written)
+        bytes = (const char *)bytes + written, end += written;
+}
+
+static size_t room(void)
+{
+    const long long limit = setting("CLKIT_CAPTURE_LIMIT");
+    return limit - limit / 16;  // The rest is for the counts of what was left out.
+}
+
+// Append the data that is new and then the line, or neither. Gives the line's place, or 0.
+static off_t store(const Data *data, int count, Text line)
+{
+    size_t needed = end + line.size;
+    for (int i = 0; i < count; i++) {
+        int is_new = data[i].bytes && !note(&ledger, key("%s", data[i].name.hex))->place;
+        for (int j = 0; j < i; j++) is_new &= !!strcmp(data[i].name.hex, data[j].name.hex);
+        needed += is_new ? data[i].size + 80 : 0;
+    }
+    if (needed > room()) return 0;
+    for (int i = 0; i < count; i++) {
+        Note *stored = note(&ledger, key("%s", data[i].name.hex));
+        if (!data[i].bytes || stored->place) continue;
+        char label[80];
+        stored->place = end;
+        append(label,
+               sprintf(label, "{\"data\":\"%s\",\"size\":%zu}\n", data[i].name.hex, data[i].size));
+        append(data[i].bytes, data[i].size);
+        append("\n", 1);
+    }
+    append(line.data, line.size);
+    return end - line.size;
+}
+
+// One line counts all the launches of a kernel that were left out for a reason. It is rewritten.
+static void leave_out(const char *kernel, const char *why, int more)
+{
+    Note *tally =
+        note(&ledger, key("%s %s %d", name_of(kernel, strlen(kernel)).hex, why, getpid()));
+    Text line = {0};
+    add(&line, "{\"left_out\":");
+    add_string(&line, kernel);
+    add(&line, ",\"why\":\"%s\",\"times\":%12lld}\n", why, tally->count += more);
+    if (!tally->place) tally->place = end;
+    const off_t last = end;
+    end = tally->place;
+    append(line.data, line.size);
+    end = end > last ? end : last;
+    free(line.data);
+}
