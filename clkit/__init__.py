@@ -20,6 +20,7 @@ from clkit.errors import (
     Unsupported,
 )
 from clkit.layouts import Layout
+from clkit.layouts.samplers import Sampler
 from clkit.measuring.measure import Measurement, measure
 from clkit.measuring.roofline import Roofline, roofline
 from clkit.measuring.sweep import Sweep, sweep
@@ -27,6 +28,7 @@ from clkit.measuring.tune import Tuning, tune
 from clkit.runtime.devices.device import Device
 from clkit.runtime.devices.selection import current_device, devices, use
 from clkit.runtime.executor import Run
+from clkit.runtime.images import Image
 from clkit.runtime.kernel import Kernel
 from clkit.runtime.loaded import Loaded
 from clkit.runtime.plan import Buffer, Launch, Local, Plan
@@ -47,6 +49,7 @@ __all__ = [
     "DeviceWarning",
     "Error",
     "Finding",
+    "Image",
     "Kernel",
     "KernelCrash",
     "KernelTimeout",
@@ -59,6 +62,7 @@ __all__ = [
     "Report",
     "Roofline",
     "Run",
+    "Sampler",
     "Sweep",
     "Trace",
     "Tuning",

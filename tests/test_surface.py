@@ -16,7 +16,8 @@ import clkit
 EXPORTS = {
     "clkit": """
         ArgumentError Benchmark Buffer BuildError BuildWarning Device DeviceError DeviceWarning
-        Error Finding Kernel KernelCrash KernelTimeout Launch Layout Loaded Local Measurement Plan
+        Error Finding Image Kernel KernelCrash KernelTimeout Launch Layout Loaded Local Measurement
+        Plan Sampler
         Report Roofline Run Sweep Trace Tuning TuningWarning Unsupported benchmark check course
         current_device debug devices explore measure models ops roofline sweep trace tune use vendor
         viz winograd
@@ -65,14 +66,15 @@ MEMBERS = {
         arrived buffer cause count element expression file items kind launch line message other_line
         pattern
     """,
+    "Image": "array normalized order",
     "Kernel": "features from_file listing parameters plan source",
     "Launch": """
         arguments builtin defines entry global_offset global_size local_size options source
         sub_group_size
     """,
     "Layout": """
-        axes axis_offsets formula index is_plain macro margins name offset pack padding_mask plain
-        plot shape size storage_axes storage_shape unpack view
+        axes axis_offsets formula image_shape index is_plain macro margins name offset pack
+        padding_mask plain plot shape size storage_axes storage_shape unpack view
     """,
     "Loaded": "close read reset result run set write",
     "Local": "count dtype nbytes",
@@ -87,6 +89,7 @@ MEMBERS = {
     "Report": "atol errors got max_error passed plot relative_error rtol want worst wrong",
     "Roofline": "attainable device gbytes_per_s gflops measurements plot ridge share",
     "Run": "label launch_seconds notes printed seconds wall_seconds",
+    "Sampler": "addressing filter normalized",
     "Sweep": "failures load measurements name plot recorded rows save",
     "Trace": """
         accesses activity coverage flops footprint html nan_origin ownership plot printed result

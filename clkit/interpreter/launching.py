@@ -21,6 +21,8 @@ from clkit.interpreter.record import Record
 from clkit.interpreter.solo.running import Solo, SoloMachine
 from clkit.interpreter.stops import Allowance, Overrun, Stop
 from clkit.interpreter.tree import Refusal, Variable
+from clkit.layouts.pixels import ImageFormat
+from clkit.layouts.samplers import Sampler
 from clkit.source.messages import quote
 from clkit.source.text import Program
 
@@ -64,15 +66,16 @@ class LocalBytes(NamedTuple):
 
 
 class Span(NamedTuple):
-    """Some bytes of a buffer."""
+    """Some bytes of a buffer. With a `format`, they are an image."""
 
     buffer: str
     start: int
     end: int
+    format: ImageFormat | None = None
 
 
-# A buffer's name or a part of it, local memory, a value, or a null pointer.
-Argument = str | Span | LocalBytes | np.generic | np.ndarray | None
+# A buffer's name or a part of it, local memory, a sampler, a value, or a null pointer.
+Argument = str | Span | LocalBytes | Sampler | np.generic | np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +143,9 @@ class Execution:
         self.solos: dict[object, Solo | None] = {}
         self.regions = [Region("no buffer", "global", 0)]
         self.targets: dict[int, Target] = {}  # by the number in a pointer
+        self.images: dict[int, tuple[str, ImageFormat]] = {}  # by their values
         self._before, self.buffers = memory, dict[str, Region]()
+        self._spans: dict[Span, int] = {}
         self.addresses = {
             variable: self._add(
                 Region(
@@ -222,9 +227,21 @@ class Execution:
                 return np.int64(0)
             if isinstance(argument, str):
                 return self._buffer(argument).address
-            if isinstance(argument, Span):
+            if isinstance(argument, Span) and not argument.format:
                 return self._window(argument)
-        if space is None and isinstance(argument, np.generic | np.ndarray):
+        elif c_type.kind == "image":
+            if (
+                isinstance(argument, Span)
+                and argument.format
+                and argument.format.kind == c_type.image
+            ):
+                first = self._window(argument)
+                self.images[int(first)] = argument.buffer, argument.format
+                return first
+        elif c_type.kind == "sampler":
+            if isinstance(argument, Sampler):
+                return np.int64(argument._bits)
+        elif space is None and isinstance(argument, np.generic | np.ndarray):
             raw = np.frombuffer(argument.tobytes(), np.uint8)
             if len(raw) == c_type.size:
                 value = raw.view(c_type.dtype)
@@ -246,10 +263,8 @@ class Execution:
 
     def _window(self, span: Span) -> np.int64:
         """It has a number that is no region's, and so bounds of its own."""
-        target = Target(self._buffer(span.buffer), span.start, span.end)
-        same = (number for number, known in self.targets.items() if known == target)
-        number = next(same, MAX_REGIONS + len(self.targets))
-        self.targets[number] = target
+        number = MAX_REGIONS + self._spans.setdefault(span, len(self._spans))
+        self.targets[number] = Target(self._buffer(span.buffer), span.start, span.end)
         return np.int64((number << REGION_SHIFT) + span.start)
 
     def _batch_length(self) -> int:

@@ -17,6 +17,7 @@ from clkit.interpreter.stops import Overrun, Running
 from clkit.interpreter.tree import Node, Scope, Variable
 
 FIRST_LOOK = 64  # turns; and then at every power of two
+_NUMBERS = ("scalar", "vector")
 _GLANCE = 16  # turns between comparisons with the last look
 
 
@@ -112,7 +113,7 @@ class Loop:
         variables = {
             variable.name: machine.registers[variable].whole()[..., progress.lane].copy()[()]
             for variable in shown
-            if variable in visible and not variable.in_memory and variable.type.kind != "pointer"
+            if variable in visible and not variable.in_memory and variable.type.kind in _NUMBERS
         }
         slot = machine.batch.first + int(progress.lane)
         return Running(self.node, progress.turns, slot, variables)
@@ -130,7 +131,7 @@ def _regions(machine: Machine, variables: set[Variable]) -> set[int]:
         for v in variables
     ]
     numbers = {n for some in pointers for n in np.unique(some + HALF_REGION >> REGION_SHIFT)}
-    return numbers & set(range(len(machine.regions)))
+    return {machine.targets[n].region.number for n in numbers & machine.targets.keys()}
 
 
 def busiest(machine: Machine) -> Running | None:

@@ -14,6 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from clkit.interpreter.tree import CType, Node, Piece, Variable
+from clkit.layouts.pixels import ImageFormat
+from clkit.layouts.samplers import Sampler
 
 # An exchange is an atomic that stores a value whatever was there before.
 Action = Literal[
@@ -100,6 +102,33 @@ class Stray(NamedTuple):
     position: int
 
 
+Reason = Literal[
+    "read outside", "write outside", "not finite", "channel type", "half of float",
+    "whole coordinates", "blended integers", "repeated pixels",
+]  # fmt: skip
+
+
+class Misuse(NamedTuple):
+    """Lanes that used an image in a way that is undefined. `place` is the first one's.
+
+    `instead` is how the name ends of the function that would suit the image.
+    """
+
+    reason: Reason
+    node: Node
+    caller: int
+    slots: np.ndarray
+    image: str
+    format: ImageFormat
+    place: tuple[np.generic, ...]
+    sampler: Sampler | None = None
+    instead: str = ""
+
+    @property
+    def is_fatal(self) -> bool:
+        return self.reason != "half of float"
+
+
 class Record:
     """The launch stops once it has recorded more than `limit` accesses."""
 
@@ -110,6 +139,7 @@ class Record:
         self.stored: dict[Site, bytes | None] = {}  # the one value that a site ever stores
         self.meetings: list[Meeting] = []
         self.strays: list[Stray] = []
+        self.misuses: list[Misuse] = []
         self.left_windows: dict[int, tuple[int, int]] = {}  # by step: a sub-buffer's bytes
         self.early_reads: set[tuple[int, int]] = set()  # sites that met unset bytes, and regions
         self.doubtful_lanes: set[int] = set()  # that read a private value which was never set

@@ -7,6 +7,8 @@ from clkit.interpreter.tree import Node, Variable
 
 EXCHANGES = re.compile(r"atom.*(?:xchg|exchange|test_and_set)")
 _SHARING = re.compile(r"atom|group_(?!id)|shfl|async")
+_LOADS = re.compile(r"vload|read_image|get_image")
+_REFERENCES = ("pointer", "image")
 _JUMPS = ("break", "continue", "return")
 _STORES = ("assign", "update", "increment")
 # The children that decide whether, or how often, the others run.
@@ -59,7 +61,7 @@ def _variables(nodes: list[Node]) -> Iterator[Variable]:
 
 
 def _leads_to_memory(variable: Variable) -> bool:
-    return variable.in_memory or variable.type.kind == "pointer"
+    return variable.in_memory or variable.type.kind in _REFERENCES
 
 
 def _calls(node: Node, names: re.Pattern[str]) -> bool:
@@ -93,8 +95,8 @@ def _stored(node: Node) -> Iterator[Node]:
             yield target
     elif node.kind == "declare" and node.detail.in_memory:
         yield node.detail.as_node()
-    elif node.kind == "call" or (node.kind == "builtin" and "vload" not in node.detail):
-        yield from (c for c in node.children if c.type.kind == "pointer" or c.type.is_aggregate)
+    elif node.kind == "call" or (node.kind == "builtin" and not _LOADS.match(node.detail)):
+        yield from (c for c in node.children if c.type.kind in _REFERENCES or c.type.is_aggregate)
 
 
 def _effects(node: Node, guards: list[Node]) -> Iterator[tuple[Variable | None, list[Node]]]:

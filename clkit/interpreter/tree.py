@@ -31,7 +31,10 @@ class Field(NamedTuple):
 class CType:
     """`dtype` is a number's or a component's. A pointer is an int64, and a struct is its bytes."""
 
-    kind: Literal["void", "scalar", "vector", "pointer", "array", "struct", "union", "opaque"]
+    kind: Literal[
+        "void", "scalar", "vector", "pointer", "array", "struct", "union", "image", "sampler",
+        "opaque",
+    ]  # fmt: skip
     name: str
     dtype: np.dtype
     size: int
@@ -40,6 +43,7 @@ class CType:
     length: int = 1  # of a vector or an array
     element: Any = None  # the CType in a vector or an array, or behind a pointer
     fields: tuple[Field, ...] = ()
+    image: str = ""  # an image's type, such as image2d_t
 
     @property
     def is_aggregate(self) -> bool:

@@ -4,6 +4,8 @@ Every library's names say the same two things in a different spelling: the order
 axes are nested, and which of them are also cut into blocks that sit innermost.
 
     nChw16c  =  b_fs_yx_fsv16  =  NC16HW16  =  CHW16  =  [n][c/16][h][w][c%16]
+
+Bars in a oneDNN tag fold it into an image: nh|Cw|4c is rows, columns, and a pixel's channels.
 """
 
 import re
@@ -46,6 +48,7 @@ class Nesting(NamedTuple):
     axes: tuple[str, ...]  # in the order of the logical shape
     order: tuple[str, ...]  # in the order of memory, outermost first
     blocks: tuple[tuple[str, int], ...] = ()  # (axis, length), inside all of those
+    folds: tuple[int, ...] = ()  # for an image, how many digits make each of its axes
 
 
 def parse(name: str, rank: int) -> Nesting:
@@ -57,6 +60,8 @@ def parse(name: str, rank: int) -> Nesting:
 
     if name in ROW_MAJOR:
         nesting = _row_major(rank)
+    elif "|" in name:
+        nesting = _read_image(name)
     elif match := CAPITALS.fullmatch(name):
         nesting = _read_capitals(match, rank)
     elif match := ONEDNN_TAG.fullmatch(name):
@@ -91,6 +96,15 @@ def _read_onednn(match: re.Match[str]) -> Nesting:
     cut = [letter.lower() for letter in match["outer"] if letter.isupper()]
     _check_blocks(match.string, cut, blocks, "a capital letter")
     return Nesting(axes, tuple(order), tuple(blocks))
+
+
+def _read_image(name: str) -> Nesting:
+    *sides, _ = parts = name.split("|")
+    match = ONEDNN_TAG.fullmatch("".join(parts))
+    if not match or len(sides) > 3 or not all(side[-1:].isalpha() for side in sides):
+        raise _refusal(name, "bars part a tag into an image's axes and channels, as in nh|Cw|4c")
+    folds = tuple(sum(map(str.isalpha, part)) for part in parts)
+    return _read_onednn(match)._replace(folds=folds)
 
 
 def _read_openvino(match: re.Match[str]) -> Nesting:

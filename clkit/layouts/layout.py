@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from math import prod
 from typing import Any, SupportsIndex
 
@@ -33,6 +34,9 @@ class Layout:
     or (O, I, H, W), whatever the order in memory. `margins` reserves (before, after) unused
     elements along each axis. Offsets and sizes count elements, not bytes.
 
+    With bars, a tag packs the tensor into an OpenCL image: MNN's "nh|Cw|4c" has a row for each n
+    and h, and four channels in a pixel. `image_shape` is that image's array, and otherwise None.
+
     Two layouts are equal when they have the same shape and size and put every element in the
     same place, whatever their names.
     """
@@ -42,6 +46,7 @@ class Layout:
     margins: Margins
     axes: tuple[str, ...]
     size: int
+    image_shape: tuple[int, ...] | None
     _digits: tuple[Digit, ...]
 
     def __init__(
@@ -64,11 +69,21 @@ class Layout:
         vars(self).update(
             name=str(name), shape=sizes, margins=pairs, axes=nesting.axes, size=size, _digits=digits
         )
+        extents = (digit.extent for digit in digits)
+        vars(self)["image_shape"] = tuple(prod(islice(extents, n)) for n in nesting.folds) or None
 
     @classmethod
     def plain(cls, shape: Iterable[SupportsIndex] | SupportsIndex) -> Layout:
         """Row-major order, as NumPy stores an array of any rank."""
         return cls("plain", shape)
+
+    @classmethod
+    def _of_image(cls, shape: tuple[int, ...], sides: int) -> Layout:
+        """An array that is an image as it stands, with an axis for its channels or without."""
+        layout, folded = cls.plain(shape), (*shape, 1)[: sides + 1]
+        axes = (*("z", "y", "x")[-sides:], "channel")[: len(shape)]
+        vars(layout).update(name="image", axes=axes, image_shape=folded)
+        return layout
 
     @cached_property
     def is_plain(self) -> bool:

@@ -185,7 +185,9 @@ def check_edited_launch(launch: Launch, device: Device) -> None:
         same_kind = len(spaces) == 1 or spaces == {"global", "constant"}
         same_width = was.space != "private" or was.lanes == now.lanes
         moved = now.name != was.name and now.name in names
-        if moved or not (same_kind and same_width and was.dtype == now.dtype):
+        if moved or not (
+            same_kind and same_width and (was.dtype, was.image) == (now.dtype, now.image)
+        ):
             raise ArgumentError(
                 f"Parameter {place} of {launch.entry} is now `{now.declaration}`, but the plan "
                 f"passes it `{was.declaration}`. Keep the parameters' types and order."

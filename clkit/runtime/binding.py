@@ -17,7 +17,8 @@ from clkit.runtime.device_arrays import (
     is_device_array,
     to_host,
 )
-from clkit.runtime.plan import Argument, Buffer
+from clkit.runtime.images import Image, as_image, as_sampler, image_format, own_layout
+from clkit.runtime.plan import Argument, Buffer, Pixels
 from clkit.source.signatures import Parameter
 
 Layouts = Mapping[str, Layout | str]
@@ -35,17 +36,27 @@ class Binding:
     def add_array(
         self, parameter: Parameter, value: Any, layout: Layout | str | None, on_device: bool
     ) -> None:
-        name, target = parameter.name, _as_array(parameter, value)
+        target = _as_array(parameter, value)
         check_elements(parameter, target.dtype.newbyteorder("="))
         check_triples(parameter, target.shape, target.dtype)
+        layout = _as_layout(parameter, layout, target.shape) or Layout.plain(target.shape)
+        self.arguments.append(self._buffer(parameter, target, layout, on_device))
+
+    def add_image(self, parameter: Parameter, image: Image, layout: Layout | str | None) -> None:
+        target = _as_array(parameter, image.array)
+        layout = _as_layout(parameter, layout, target.shape) or own_layout(parameter, target.shape)
+        format = image_format(parameter, image, layout)
+        self.arguments.append(Pixels(self._buffer(parameter, target, layout, False), format))
+
+    def _buffer(self, parameter: Parameter, target: Any, layout: Layout, on_device: bool) -> str:
+        name = parameter.name
         # The same array twice is one buffer, as it is one piece of memory.
         for other, earlier in self.targets.items():
             if _same_view(earlier, target):
                 self.aliases[name] = other
-                self.arguments.append(other)
                 if not parameter.const:
                     self.buffers[other] = replace(self.buffers[other], role="inout")
-                return
+                return other
 
         stays = on_device and is_device_array(target)
         contents = (
@@ -53,16 +64,12 @@ class Binding:
             if stays
             else np.array(to_host(target), order="C")
         )
-        if layout is None:
-            layout = Layout.plain(contents.shape)
-        elif isinstance(layout, str):
-            layout = Layout(layout, contents.shape)
-        elif not isinstance(layout, Layout):
-            raise ArgumentError(f"layouts[{name!r}] is {layout!r}; give a Layout or its name.")
+        if layout.shape != contents.shape == layout.image_shape:  # It is packed already.
+            contents = contents.ravel()
         role = "input" if parameter.const else "inout"
         self.buffers[name] = Buffer(name, role, contents.dtype, layout, contents)  # type: ignore[arg-type]
         self.targets[name] = target
-        self.arguments.append(name)
+        return name
 
     def write_back(self, memory: Mapping[str, np.ndarray]) -> None:
         """Update the arrays that the kernel changed: all of them, or after an error none.
@@ -76,7 +83,7 @@ class Binding:
             logical = buffer.contents.shape == buffer.layout.shape and not buffer.layout.is_plain
             values = buffer.layout.unpack(flat) if logical else flat.reshape(buffer.contents.shape)
             if values.tobytes() != buffer.contents.tobytes():
-                changed[name] = values
+                changed[name] = values.reshape(self.targets[name].shape)
 
         on_host = [name for name in changed if not is_device_array(self.targets[name])]
         for name in on_host:
@@ -115,7 +122,7 @@ def bind_arguments(
     layouts = layouts or {}
     if not isinstance(layouts, Mapping):
         raise ArgumentError(f"layouts is {layouts!r}; give a dict, such as {{'x': 'nChw8c'}}.")
-    pointers = [p.name for p in parameters if p.space in ("global", "constant")]
+    pointers = [p.name for p in parameters if p.space in ("global", "constant", "image")]
     for name in set(layouts) - set(pointers):
         raise ArgumentError(f"layouts names {name!r}; {entry}'s arrays are {', '.join(pointers)}.")
 
@@ -125,6 +132,10 @@ def bind_arguments(
             binding.arguments.append(as_value(parameter, value))
         elif parameter.space == "local":
             binding.arguments.append(as_local(parameter, value))
+        elif parameter.space == "sampler":
+            binding.arguments.append(as_sampler(parameter, value))
+        elif parameter.space == "image":
+            binding.add_image(parameter, as_image(parameter, value), layouts.get(parameter.name))
         elif value is None:
             binding.arguments.append(None)
         else:
@@ -132,10 +143,25 @@ def bind_arguments(
     return binding
 
 
+def _as_layout(parameter: Parameter, layout: object, shape: tuple[int, ...]) -> Layout | None:
+    if isinstance(layout, Layout | None):
+        return layout
+    if not isinstance(layout, str):
+        raise ArgumentError(
+            f"layouts[{parameter.name!r}] is {layout!r}; give a Layout or its name."
+        )
+    return Layout(layout, shape)
+
+
 def _as_array(parameter: Parameter, value: Any) -> Any:
     """An array that shares the caller's memory, or a read-only one if there is none to share."""
     if is_device_array(value) or type(value) is np.ndarray:
         return value
+    if isinstance(value, Image):
+        raise ArgumentError(
+            f"`{parameter.declaration}` is a pointer, but it was given an Image. Check the "
+            "arguments' order, or pass the image's .array."
+        )
     if isinstance(value, list | tuple) and parameter.const:
         given = to_host(value)
         if given.dtype.kind in "biuf":  # A list has no dtype of its own to disagree with.

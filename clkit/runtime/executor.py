@@ -15,12 +15,15 @@ import pyopencl as cl
 
 from clkit._display import format_seconds
 from clkit.errors import ArgumentError, DeviceError, KernelCrash, Unsupported
+from clkit.layouts.pixels import ImageFormat
+from clkit.layouts.samplers import Sampler
 from clkit.runtime.devices.clock import seconds_per_tick
 from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.grid import Size
+from clkit.runtime.image_memory import ImageMemory, image_formats, make_image, make_sampler
 from clkit.runtime.limits import launchable, refusal, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
-from clkit.runtime.plan import Buffer, Launch, Local, Plan, Window
+from clkit.runtime.plan import Argument, Buffer, Launch, Local, Pixels, Plan, Window, buffer_of
 from clkit.runtime.programs import Built, build, queue_for
 from clkit.runtime.sharing import allocations
 from clkit.runtime.worker.simulator import SimulatorReport
@@ -73,6 +76,8 @@ class Executor:
     def _forget(self) -> None:
         self._plan: Plan | None = None
         self._memory: dict[str, Memory] = {}
+        self._images: dict[str, ImageFormat] = {}
+        self._made: list[object] = []  # A kernel does not keep its arguments alive.
         self._ready: list[_Ready] = []
         self._scalars: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
         self._initial: dict[str, np.ndarray] = {}
@@ -87,7 +92,8 @@ class Executor:
 
     def load(self, plan: Plan, bound: Mapping[str, "cl.Buffer"] | None = None) -> list[str]:
         """Fill the buffers, except those `bound` to existing memory. Returns compiler warnings."""
-        if not all(launch.builtin for launch in plan.launches):
+        self._images = image_formats(plan)
+        if self._images or not all(launch.builtin for launch in plan.launches):
             # A mistake should find poison and guard zones, and not another buffer's values.
             plan = replace(plan, _shares_scratch=False)
         refuse_oversized(plan, self.device)
@@ -199,7 +205,13 @@ class Executor:
         return Run(whole if whole > 0 else wall, wall, launches, _tick=tick)  # Some report zero.
 
     def _allocate(self, buffer: Buffer) -> None:
-        self._memory[buffer.name] = (GuardedMemory if self._guarded else Memory)(self.queue, buffer)
+        if (format := self._images.get(buffer.name)) and format.is_tiled:
+            self._memory[buffer.name] = ImageMemory(self.queue, buffer, format)
+        else:
+            # Memory between guards is a sub-buffer, over which some drivers make no image.
+            is_guarded = self._guarded and buffer.name not in self._images
+            kind = GuardedMemory if is_guarded else Memory
+            self._memory[buffer.name] = kind(self.queue, buffer)
         self._fill(buffer.name, buffer.packed())
 
     def _fill(self, name: str, flat: np.ndarray) -> None:
@@ -248,14 +260,8 @@ class Executor:
                 f"{launch.entry} takes {kernel.num_args} arguments, but the plan passes "
                 f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
             )
-        self._set_buffers(kernel, launch)
         for place, argument in enumerate(launch.arguments):
-            if isinstance(argument, Local):
-                kernel.set_arg(place, cl.LocalMemory(argument.nbytes))
-            elif argument is None:
-                kernel.set_arg(place, None)
-            elif isinstance(argument, np.generic | np.ndarray):
-                kernel.set_arg(place, argument.tobytes())
+            kernel.set_arg(place, self._for_driver(argument))
         for place, parameter in launch._scalars.items():
             self._scalars[parameter.name].append((kernel, place))
         self._ready.append(_Ready(kernel, launch, local_size))
@@ -263,10 +269,27 @@ class Executor:
 
     def _set_buffers(self, kernel: "cl.Kernel", launch: Launch) -> None:
         for place, argument in enumerate(launch.arguments):
-            if isinstance(argument, str):
-                kernel.set_arg(place, self._memory[argument].handle)
-            elif isinstance(argument, Window):
-                kernel.set_arg(place, self._memory[argument.buffer].window(argument))
+            if buffer_of(argument):
+                kernel.set_arg(place, self._for_driver(argument))
+
+    def _for_driver(self, argument: Argument) -> Any:
+        made: Any
+        match argument:
+            case str(name) | Pixels(name, ImageFormat(is_tiled=True)):
+                return self._memory[name].handle
+            case Local():
+                return cl.LocalMemory(argument.nbytes)
+            case Window(name):
+                made = self._memory[name].window(argument)
+            case Pixels(name, format):
+                self._made.append(window := self._memory[name].window(argument))
+                made = make_image(self.queue, name, format, window)
+            case Sampler():
+                made = make_sampler(self.queue.context, argument)
+            case _:
+                return None if argument is None else argument.tobytes()
+        self._made.append(made)
+        return made
 
     @contextmanager
     def _driver_errors(self, kind: type[Exception], what: str) -> Iterator[None]:

@@ -22,7 +22,7 @@ from clkit.runtime.arguments import check_edited_launch
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import Limits, Size, launchable_local_size
-from clkit.runtime.plan import Argument, Buffer, Launch, Local, Plan, Window
+from clkit.runtime.plan import Argument, Buffer, Launch, Local, Pixels, Plan, Window
 from clkit.source.messages import quote
 from clkit.vendor.port import Port
 
@@ -50,8 +50,9 @@ def prepare(launch: Launch, device: Device) -> Call:
 
 
 def _argument(argument: Argument) -> Any:
-    if isinstance(argument, Window):
-        return Span(argument.buffer, argument.start, argument.start + argument.nbytes)
+    if isinstance(argument, Window | Pixels):
+        format = argument.format if isinstance(argument, Pixels) else None
+        return Span(argument.buffer, argument.start, argument.start + argument.nbytes, format)
     return LocalBytes(argument.nbytes) if isinstance(argument, Local) else argument
 
 
@@ -62,7 +63,8 @@ def _compiled(launch: Launch, device: Device) -> Compiled:
     try:
         if device.kind != "interpreter":
             program = Compiler(device, (*options, "-DCLKIT_TRACING")).settled(program)
-        settings = options, device.extensions, unaligned, launch.sub_group_size
+        lanes = source.sub_group_size if isinstance(source, Port) else None
+        settings = options, device.extensions, unaligned, lanes or launch.sub_group_size
         return compile_kernel(program, launch.entry, *settings)
     except (BuildError, Unsupported):
         # Where the source is at fault, the compiler's own complaint is the better one.

@@ -14,6 +14,7 @@ from clkit.interpreter.stops import Allowance, Divergence, Overrun
 from clkit.runtime import handover
 from clkit.runtime.devices.device import INTERPRETER
 from clkit.runtime.executor import Run
+from clkit.runtime.misuses import describe_misuse
 from clkit.runtime.plan import Plan
 from clkit.source.messages import quote
 
@@ -73,6 +74,11 @@ class Interpreted:
 
 def _fault(execution: Execution) -> str:
     kernel, record = execution.call.kernel, execution.record
+    if record.misuses and record.misuses[-1].is_fatal:
+        misuse = record.misuses[-1]
+        action, cause = describe_misuse(misuse)
+        problem = f"in {kernel.name}, a work-item {action}. {cause}"
+        return quote(kernel.program.origin(misuse.node.line), problem)
     if isinstance(execution.stop, Divergence):
         node, what = execution.stop.node, "the work-items of a group disagree about"
     elif record.strays:

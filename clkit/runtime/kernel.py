@@ -21,7 +21,7 @@ from clkit.runtime.grid import as_offset, as_size, launchable_local_size
 from clkit.runtime.loaded import checked_timeout, warn_of
 from clkit.runtime.plan import DEFAULT_TIMEOUT, Launch, Plan
 from clkit.runtime.programs import Built
-from clkit.runtime.sub_groups import checked_sub_group_size, with_sub_group_size
+from clkit.runtime.sub_groups import checked_sub_group_size, sub_group_notes
 from clkit.source.signatures import Parameter
 from clkit.source.text import PathLike, Source
 from clkit.vendor import advice
@@ -181,7 +181,7 @@ class Kernel:
         offset, lanes = as_offset(offset, whole), self._sub_group_size
         notes: tuple[str, ...] = ()
         if isinstance(source, Port):
-            source, assumed = with_sub_group_size(source, self.name, self._defines, lanes)
+            assumed = sub_group_notes(source, self.name, self._defines, lanes)
             source, group, notes = source.launched(replace(call, local_size=group), self._defines)
             notes += assumed
             if offset and source.group_as_written not in (None, group):
@@ -231,7 +231,7 @@ class Kernel:
             self._source = Source(source, include_dirs=[*folders, Path.cwd()])
         self._sub_group_size = checked_sub_group_size(sub_group_size)
         if vendor is not None or emulate or sub_group_size:
-            self._source = Port(self._source, vendor, emulate)
+            self._source = Port(self._source, vendor, emulate, self._sub_group_size)
         self._builds: dict[Device, Built] = {}
         warn_of(self._built(current_device()).warnings)
 

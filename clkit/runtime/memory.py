@@ -1,12 +1,13 @@
 """A buffer on the device, with or without guard zones around it."""
 
 import zlib
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
 from clkit.errors import KernelCrash, Unsupported
-from clkit.runtime.plan import Buffer, Window
+from clkit.runtime.plan import Buffer, Pixels, Window
 
 GUARD_BYTES = 16384
 _HUGE_PAGE = 2**21
@@ -15,26 +16,22 @@ _HUGE_PAGE = 2**21
 class Memory:
     """The device memory of one buffer. `handle` is what a kernel is given."""
 
-    def __init__(
-        self, queue: "cl.CommandQueue", buffer: Buffer, handle: "cl.Buffer | None" = None
-    ) -> None:
+    def __init__(self, queue: "cl.CommandQueue", buffer: Buffer, handle: Any = None) -> None:
         self.queue, self.buffer = queue, buffer
         self.handle = _allocate(queue, buffer.name, buffer.nbytes) if handle is None else handle
         self._whole, self._start = self.handle, 0
-        self._windows: dict[Window, cl.Buffer] = {}  # A kernel does not keep its arguments alive.
 
-    def window(self, window: Window) -> "cl.Buffer":
+    def window(self, window: Window | Pixels) -> "cl.Buffer":
         device = self.queue.device
+        if (window.start, window.nbytes) == (0, self.buffer.nbytes):
+            return self.handle
         if window.start % (alignment := device.mem_base_addr_align // 8):
             raise Unsupported(
                 f"{device.name} starts a sub-buffer only at a multiple of {alignment} bytes, but "
                 f"one starts at byte {window.start:,} of `{window.buffer}`. The interpreter can "
                 "run it: plan.run('interpreter')."
             )
-        if window not in self._windows:
-            start = self._start + window.start
-            self._windows[window] = self._whole.get_sub_region(start, window.nbytes)
-        return self._windows[window]
+        return self._whole.get_sub_region(self._start + window.start, window.nbytes)
 
     def write(self, flat: np.ndarray) -> None:
         if flat.size:

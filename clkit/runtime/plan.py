@@ -14,6 +14,8 @@ from clkit._arguments import ByName
 from clkit._display import format_bytes, format_shape, html_table, text_table
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
+from clkit.layouts.pixels import ImageFormat
+from clkit.layouts.samplers import Sampler
 from clkit.runtime.devices.device import Device
 from clkit.runtime.grid import as_offset
 from clkit.source.lexing import blank_comments
@@ -61,17 +63,33 @@ class Window:
     nbytes: int
 
 
-# A buffer's name or a part of it, local memory, a null pointer, or the bytes of a value.
-Argument = str | Window | Local | np.generic | np.ndarray | None
+@dataclass(frozen=True)
+class Pixels:
+    """An argument that is an image, whose pixels are a buffer's bytes from `start` on."""
+
+    buffer: str
+    format: ImageFormat
+    start: int = 0
+
+    @property
+    def nbytes(self) -> int:
+        return self.format.nbytes
+
+
+# A buffer by its name, a part of one, local memory, an image, a sampler, the bytes of a value, or
+# a null pointer.
+Argument = str | Window | Local | Pixels | Sampler | np.generic | np.ndarray | None
 
 
 def buffer_of(argument: Argument) -> str | None:
     """The name of the buffer that an argument leads to."""
-    return argument if isinstance(argument, str) else getattr(argument, "buffer", None)
+    if isinstance(argument, Window | Pixels):
+        return argument.buffer
+    return argument if isinstance(argument, str) else None
 
 
 def renamed(argument: Argument, names: Mapping[str, str]) -> Argument:
-    if isinstance(argument, Window):
+    if isinstance(argument, Window | Pixels):
         return replace(argument, buffer=names.get(argument.buffer, argument.buffer))
     return names.get(argument, argument) if isinstance(argument, str) else argument
 
@@ -130,7 +148,9 @@ class Buffer:
             return np.full(self.layout.size, poison(self.dtype))
         if self.layout.is_plain or self.contents.shape != self.layout.shape:
             return np.ascontiguousarray(self.contents).reshape(-1)
-        return self.layout.pack(self.contents, fill=poison(self.dtype))
+        # Image kernels compute on whole pixels, and count on their hosts for zeros in the spare.
+        fill = 0 if self.layout.image_shape else poison(self.dtype)
+        return self.layout.pack(self.contents, fill=fill)
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,7 +241,7 @@ class Plan:
         if (name := buffer_of(argument)) is None:
             return
         nbytes = self.buffer(name).nbytes
-        if isinstance(argument, Window) and not (
+        if isinstance(argument, Window | Pixels) and not (
             0 <= argument.start < argument.start + argument.nbytes <= nbytes
         ):
             raise ArgumentError(f"{argument} is empty, or is not within that buffer's {nbytes:,}.")
@@ -319,7 +339,7 @@ class Plan:
                 b.role,
                 b.dtype,
                 format_shape(b.layout.shape),
-                "plain" if b.layout.is_plain else b.layout.name,
+                "plain" if b.layout.is_plain and not b.layout.image_shape else b.layout.name,
                 format_bytes(b.nbytes),
             ]
             for b in self.buffers

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clkit.errors import BuildError, Unsupported
+from clkit.layouts.pixels import KINDS
 from clkit.source.messages import joined, quote
 from clkit.source.text import Program
 
 if TYPE_CHECKING:
     from clang import cindex
 
+_BYTE = np.dtype("uint8")
 _TYPE_REF = 43  # By number, since the Python bindings cannot name every kind of cursor.
 # Later versions of OpenCL C have these, which are stored as the plain types are.
 _ATOMICS = "".join(
@@ -28,10 +30,11 @@ class Parameter:
 
     name: str
     declaration: str
-    space: str  # global, constant or local for a pointer; private for a value
+    space: str  # global, constant or local for a pointer; private for a value; image; sampler
     dtype: np.dtype  # a structured dtype for a struct
     lanes: int
     const: bool
+    image: str = ""  # an image's type, such as image2d_t. One that is read_only is `const`.
 
 
 @lru_cache(maxsize=64)
@@ -58,7 +61,9 @@ def signature(program: Program, entry: str, extensions: Iterable[str]) -> tuple[
     # Clang carries on past a type that it cannot read, taking it for int.
     lines = _lines_behind(function, set())
     for problem in unit.diagnostics:
-        if problem.severity >= cindex.Diagnostic.Error and problem.location.line in lines:
+        # The driver has accepted read_write, which this version of the language lacks.
+        is_error = problem.severity >= cindex.Diagnostic.Error and "write'" not in problem.spelling
+        if is_error and problem.location.line in lines:
             where = quote(program.origin(problem.location.line), problem.spelling)
             raise BuildError(joined(f"Cannot read the signature of {entry}.", where))
     return tuple(_parameter(entry, cursor) for cursor in function.get_arguments())
@@ -82,9 +87,14 @@ def _parameter(entry: str, cursor: "cindex.Cursor") -> Parameter:
     from clkit.source import c_types
 
     spelling = cursor.type.spelling.replace("__private", "")
-    spelling = re.sub(r"__(global|local|constant)", r"\1", " ".join(spelling.split()))
+    spelling = re.sub(r"__(global|local|constant|read_|write_)", r"\1", " ".join(spelling.split()))
     declaration = f"{spelling}{'' if spelling.endswith('*') else ' '}{cursor.spelling}"
     target = cursor.type.get_canonical()
+    is_const, opaque = "write" not in target.spelling, target.spelling.split()[-1]
+    if opaque in KINDS:
+        return Parameter(cursor.spelling, declaration, "image", _BYTE, 1, is_const, opaque)
+    if opaque == "sampler_t":
+        return Parameter(cursor.spelling, declaration, "sampler", _BYTE, 1, True)
     space = c_types.target_space(target) or "private"
     target = target.get_pointee() if c_types.kind(target) == "POINTER" else target
     const = target.is_const_qualified() or space == "constant"
@@ -95,7 +105,7 @@ def _parameter(entry: str, cursor: "cindex.Cursor") -> Parameter:
         target, lanes = target.element_type, target.element_count
     if (dtype := c_types.dtype_of(target)) is None:
         raise Unsupported(
-            f"{entry} takes `{declaration}`. clkit passes buffers, numbers and structs, "
-            "but no images, samplers or pipes: use a global pointer."
+            f"{entry} takes `{declaration}`. clkit passes buffers, numbers, structs, samplers "
+            "and colour images, but no pipes, queues or depth images: use a global pointer."
         )
     return Parameter(cursor.spelling, declaration, space, dtype, lanes, const)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from clkit._display import format_shape
-from clkit.interpreter.record import MISALIGNED, OUT_OF_BOUNDS, Stray
+from clkit.interpreter.record import MISALIGNED, OUT_OF_BOUNDS, Misuse, Stray
 from clkit.interpreter.stops import Divergence
+from clkit.runtime.misuses import describe_misuse
 from clkit.tracing.findings import (
     Finding,
     Kind,
@@ -35,7 +36,7 @@ _PATTERNS = {
 
 
 def diagnose(log: Log) -> Iterator[Finding]:
-    yield from (*_bad_accesses(log), *_bad_indices(log), *_forgotten_copies(log))
+    yield from (*_bad_accesses(log), *_bad_indices(log), *_misuses(log), *_forgotten_copies(log))
     for number, region in enumerate(log.regions):
         if region.space in ("global", "local"):
             yield from (*_races(log, number), *_early_reads(log, number))
@@ -198,6 +199,21 @@ def _bad_indices(log: Log) -> Iterator[Finding]:
         slots = np.concatenate([stray.slots for stray in strays])
         where = {"buffer": array, "element": (index,) if space == "private" else None}
         yield finding(log, "out-of-bounds", node, slots, message, cause, **where)
+
+
+def _misuses(log: Log) -> Iterator[Finding]:
+    by_place: dict[tuple[object, ...], list[Misuse]] = {}
+    for one in log.record.misuses:
+        by_place.setdefault((one.node.line, one.image, one.reason), []).append(one)
+    for same in by_place.values():
+        first = min(same, key=lambda one: one.slots[0])
+        (action, cause), node = describe_misuse(first), first.node
+        message = f"In `{node.text}`, work-item {log.grid.item_name(first.slots[0])} {action}."
+        message += called_from(log, node, first.caller)
+        is_outside = first.reason in ("read outside", "write outside")
+        kind: Kind = "out-of-bounds" if is_outside else "image-misuse"
+        slots = np.concatenate([one.slots for one in same])
+        yield finding(log, kind, node, slots, message, cause, buffer=first.image)
 
 
 def _forgotten_copies(log: Log) -> Iterator[Finding]:

@@ -10,7 +10,9 @@ from clkit.source.text import Line, Source
 from clkit.tracing.log import Log
 from clkit.tracing.stages import Region
 
-Kind = Literal["out-of-bounds", "race", "uninitialised", "misaligned", "barrier-divergence"]
+Kind = Literal[
+    "out-of-bounds", "race", "uninitialised", "misaligned", "barrier-divergence", "image-misuse"
+]
 
 
 class Party(NamedTuple):

@@ -124,8 +124,8 @@ def test_ways_to_write_a_pointer(declaration, dtype, const):
 
 
 def test_an_image_is_refused_by_name():
-    with pytest.raises(clkit.Unsupported, match="image2d_t picture"):
-        parameters("kernel void f(read_only image2d_t picture) {}")
+    with pytest.raises(clkit.Unsupported, match="image2d_depth_t picture"):
+        parameters("kernel void f(read_only image2d_depth_t picture) {}")
 
 
 def test_a_type_that_cannot_be_read_is_not_taken_for_int():

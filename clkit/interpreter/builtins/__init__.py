@@ -8,6 +8,7 @@ from clkit.interpreter.builtins import (
     atomics,
     conversions,
     groups,
+    images,
     integers,
     maths,
     printing,
@@ -21,8 +22,8 @@ from clkit.interpreter.tree import Node, Refusal
 if TYPE_CHECKING:
     from clkit.interpreter.compiler import Compiler
 
-_FAMILIES = (maths, integers, vectors, conversions, transfers, atomics, groups, printing)
-_BY_LANES = (atomics, groups, printing)
+_FAMILIES = (maths, integers, vectors, conversions, transfers, images, atomics, groups, printing)
+_BY_LANES = (images, atomics, groups, printing)
 
 
 def compile_call(compiler: "Compiler", node: Node) -> Evaluate:

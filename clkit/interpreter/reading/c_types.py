@@ -7,6 +7,7 @@ from clang import cindex
 
 from clkit.interpreter.reading import cursors
 from clkit.interpreter.tree import CType, Field
+from clkit.layouts.pixels import KINDS
 from clkit.source.numeric_types import DTYPES
 from clkit.source.parsing import address_space
 
@@ -34,7 +35,9 @@ class Types:
 
     def _convert(self, written: cindex.Type) -> CType:
         real = written.get_canonical()
-        name = re.sub(r"__private ?|__(?=global|local|constant)", "", written.spelling).strip()
+        name = re.sub(
+            r"__private ?|__(?=global|local|constant|read_|write_)", "", written.spelling
+        ).strip()
         name = re.sub(r"^((?:const |volatile )+)(global |local |constant )", r"\2\1", name)
         c_type = self._known[written.data[0]] = CType("opaque", name, _BYTE, 1, 1)
         kind = cursors.kind(real)
@@ -51,6 +54,10 @@ class Types:
 
         if kind in _NUMBERS:
             c_type.kind, c_type.dtype = "scalar", _NUMBERS[kind]
+        elif (opaque := real.spelling.split()[-1]) in KINDS:
+            c_type.kind, c_type.dtype, c_type.image = "image", _ADDRESS, opaque
+        elif opaque == "sampler_t":
+            c_type.kind, c_type.dtype = "sampler", _ADDRESS
         elif kind == "VOID":
             c_type.kind = "void"
         elif kind == "POINTER":

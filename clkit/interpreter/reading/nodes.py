@@ -134,7 +134,7 @@ class Reader:
     def _decl_stmt(self, node: Node, cursor: Cursor) -> None:
         node.kind = "declarations"
         for child in cursor.get_children():
-            if cursors.kind(child) == "VAR_DECL" and cursors.kind(child.type) != "OCLSAMPLER":
+            if cursors.kind(child) == "VAR_DECL":
                 variable = self._variable(child)
                 values = [variable.initialiser] if variable.initialiser else []
                 line, spell = variable.line, partial(self._speller.spell, child)

@@ -86,7 +86,8 @@ _INTERPRETED = (
     "khr_fp16 khr_fp64 khr_byte_addressable_store khr_int64_base_atomics "
     "khr_int64_extended_atomics khr_global_int32_base_atomics khr_global_int32_extended_atomics "
     "khr_local_int32_base_atomics khr_local_int32_extended_atomics khr_subgroups intel_subgroups "
-    "intel_subgroups_char intel_subgroups_short intel_subgroups_long intel_required_subgroup_size"
+    "intel_subgroups_char intel_subgroups_short intel_subgroups_long intel_required_subgroup_size "
+    "khr_3d_image_writes"
 )
 # Its limits are the same on every machine.
 INTERPRETER = Device(
