@@ -100,7 +100,7 @@ MEMBERS = {
     """,
     "models.Llama": "close decode encode generate logits plan pretrained profile using",
     "models.Stage": "bytes launches name seconds",
-    "models.TokenProfile": "gbytes_per_s least_seconds plot seconds stages",
+    "models.TokenProfile": "fused_seconds gbytes_per_s least_seconds plot seconds stages",
     "ops.Operation": "example plan reference variant",
     "ops.Quantized": "blocks dequantize format levels scales shape",
     "ops.Variant": "files idea name options source",
