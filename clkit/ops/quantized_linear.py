@@ -132,12 +132,12 @@ def in_panels(w: Quantized, width: int) -> tuple[np.ndarray, np.ndarray]:
     return packed(w.blocks[..., 2:], 4), packed(w.scales, 1)  # q4_0's own pairs serve.
 
 
-def in_pieces(w: Quantized) -> tuple[Buffer, Buffer]:
+def in_pieces(w: Quantized) -> tuple[np.ndarray, np.ndarray]:
     """The levels and the scales, as slices.h reads them."""
     levels = w.levels.reshape(w.shape[0], -1, 8)
     if w.format == "q4_0":
         levels = (levels[..., :4] + 8).view(np.uint8) | (levels[..., 4:] + 8).view(np.uint8) << 4
-    return constant("w", levels), constant("scales", w.scales)
+    return levels, w.scales
 
 
 def _on_a_cpu(p: QuantizedLinear, device: Device) -> Plan:
@@ -157,6 +157,7 @@ def _on_a_cpu(p: QuantizedLinear, device: Device) -> Plan:
 
 
 def _on_a_gpu(p: QuantizedLinear, device: Device) -> Plan:
-    operands = given("x", p.x), *in_pieces(p.w)
+    levels, scales = in_pieces(p.w)
+    operands = given("x", p.x), constant("w", levels), constant("scales", scales)
     grid: Any = {"items": (32, p.neurons), "group": (32, 4), "defines": {"NEURONS": 4, "ROWS": 8}}
     return p.plan(device, p.step("quantized/gpu_slices.cl", *operands, **grid))

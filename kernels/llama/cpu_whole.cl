@@ -1,5 +1,5 @@
 // The whole model in one launch, for a CPU. Its stages are network.py's launches, and they call the
-// tuned kernels' own functions. cpu_relay.h says how the threads keep in step, and why.
+// tuned kernels' own functions. relay.h says how the threads keep in step, and why.
 //
 //   w, scales    every block's four matrices in the order of their use, and then the last one
 //   norms        zeros, which serve as a bias; every block's two weights; and then the last
@@ -9,11 +9,12 @@
 // BLOCKS, HEADS, KEY_HEADS, SIZE, CONTEXT, VOCABULARY: the model's other sizes.
 // The rest are those of the included kernels.
 #define CENTRED 0
+#define GROUP 1
 #include "../attention/cpu_tiles.cl"
 #include "../norm/cpu_vectors.cl"
 #include "../quantized/cpu_panels.cl"
 #include "../softmax/cpu_vectors.cl"
-#include "cpu_relay.h"
+#include "relay.h"
 
 #define QUERIES (HEADS * SIZE)
 #define KEYS (KEY_HEADS * SIZE)
@@ -39,14 +40,10 @@ JOB void product(Relay *relay, Product *next, global float *output, bool added, 
     const int panels = (neurons + WIDTH - 1) / WIDTH, blocks = inputs / 32, threads = get_global_size(0);
     const long work = (long)neurons * blocks * 4 * BITS * (1 + rows / TOKENS);
     const int jobs = rows ? MIN(threads * (1 + work / JOB_BYTES / threads), panels) : 0;
-    begin_stage(relay, jobs);
-    // The weights do not depend on the stage before, so they can set out while it ends.
-    if (own_job(relay) >= 0) {
-        global const Words *own = next->w + share(panels, own_job(relay), jobs).first * blocks * BITS;
-        for (int n = 0; n < 4 * AHEAD; n += 16 / WIDTH) FETCH_SOON(own + n);
-    }
-    EACH_JOB(job, relay) {
+    EACH_JOB(job, jobs, relay) {
         const Share own = share(panels, job, jobs);
+        for (int n = 0; n < 2 * AHEAD; n += 16 / WIDTH) FETCH_SOON(next->w + own.first * blocks * BITS + n);
+        await_earlier_stages(relay);
         for (int panel = own.first; panel < own.end; panel++)
             multiply_panel(panel, next->x, next->bytes, next->w, next->scales, added ? output : 0, 0,
                            NO_ACTIVATION, output, rows, inputs, neurons, neurons);
@@ -81,13 +78,15 @@ JOB void gate_row(global const Vector *both, global Vector *output)
 kernel void llama_cpu_whole(global const int *ids, global const half *table, global const Words *w,
                             global const half *scales, global const Vector *norms,
                             global const float *turns, global float *k, global float *v,
-                            global float *x, global float *q, global float *input, global float *bytes,
-                            global float *made, global float *logits, global float *odds, int rows,
+                            global float *x, global float *q, global float *input, global float *made,
+                            global float *logits, global float *odds, int rows,
                             int past, int row, float gain, float eps, float scale,
-                            volatile global int *tallies)
+                            volatile global int *counters, global float *bytes)
 {
-    if (TRACED && get_global_id(0)) return;
-    Relay relay = join_relay(tallies);
+    local int notice;
+    if (get_group_id(0) >= RUNNERS) return;
+    Relay relay = {counters, &notice};
+    take_ticket(&relay);
     Product next = {w, scales, input, (global Block *)bytes};
     global const Vector *weight = norms;
 
@@ -133,5 +132,5 @@ kernel void llama_cpu_whole(global const int *ids, global const half *table, glo
     }
     product(&relay, &next, logits, false, 1, ACROSS, VOCABULARY);
     STAGE(job, 1, &relay) softmax_row(logits, odds, VOCABULARY);
-    leave_relay(&relay, TRACED ? 1 : get_global_size(0));
+    leave_relay(&relay);
 }

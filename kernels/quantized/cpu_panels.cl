@@ -57,7 +57,8 @@ ALWAYS_INLINE void sum_rows(const int count, global const ELEMENT *x, global con
     const int chains = count == 1 ? 4 : 2;
     Vector parts[TOKENS][4] = {{(Vector)0.0f}};
     for (long k = 0; k < inputs; k += chains) {
-        FETCH_SOON(w + k / 2 + AHEAD), FETCH_SOON(w + k / 2 + AHEAD + 1);
+        FETCH_SOON(w + k / 2 + AHEAD);
+        FETCH_SOON(w + k / 2 + AHEAD + 1);
         #pragma unroll
         for (int n = 0; n < 4; n++) {
             if (n >= chains) continue;

@@ -15,6 +15,7 @@ from safetensors.numpy import load_file, save_file
 import clkit
 from clkit import ops
 from clkit.models import Llama, hub
+from clkit.models.llama.fused import _in_one_launch
 from clkit.runtime.devices.selection import resolve
 from clkit.viz import style
 
@@ -62,34 +63,28 @@ def one_at_a_time(model, ids):
         yield model._loaded.read("logits")[0]
 
 
-@pytest.mark.parametrize(
-    ("kind", "traits", "fused", "launches"),
-    [
-        ("cpu", {}, True, 1),
-        ("gpu", {}, True, 15),
-        ("cpu", {}, False, 23),
-        ("gpu", {}, False, 23),
-        ("cpu", {"vector_width": 8, "compute_units": 7}, True, 1),
-    ],
-)
-@pytest.mark.parametrize(("weights", "most"), [("float16", 1e-6), ("q8_0", 3e-3), ("q4_0", 0.2)])
+WEIGHTS = [("float16", 1e-6), ("q8_0", 3e-3), ("q4_0", 0.2)]
+
+
+@pytest.mark.parametrize("fused", [True, False])
+@pytest.mark.parametrize("kind", ["own", "gpu", "narrow cpu"])
+@pytest.mark.parametrize(("weights", "most"), WEIGHTS)
 @pytest.mark.quick(2)
-def test_the_logits_are_a_llamas(device, folder, kind, traits, fused, launches, weights, most):
-    other = resolve("cpu") if kind == "cpu" else device
-    other = other if other.kind == kind and not traits else imitating(other, kind, **traits)
+def test_the_logits_are_a_llamas(device, folder, fused, kind, weights, most):
+    others = {"gpu": imitating(device, "gpu"), "narrow cpu": imitating(resolve("cpu"), "cpu")}
+    other = others.get(kind, device)
     model = Llama.pretrained(folder, weights, context=64, fused=fused, device=other)
     got = model.logits(IDS)
     assert got.shape == (41, 257) and divergence(want(folder), got) < most
-    assert len(model.plan.launches) == launches
+    has_fence = other._is_pocl if other.kind == "cpu" else other._is_nvidia
+    assert len(model.plan.launches) == (1 if fused and has_fence else 23)
 
 
 @pytest.mark.thorough
-def test_the_threads_of_one_launch_keep_in_step(folder):
-    """More threads than cores, and any that ran ahead would read a stage that is not finished."""
-    cpu = resolve("cpu")
-    alone, crowd = (
-        Llama.pretrained(folder, context=64, device=replace(cpu, compute_units=n)) for n in (1, 8)
-    )
+def test_the_groups_of_one_launch_keep_in_step(device, folder):
+    """There are more than fit at once. Any that ran ahead would read an unfinished stage."""
+    devices = (replace(device, compute_units=n) for n in (1, 4 * device.compute_units))
+    alone, crowd = (Llama.pretrained(folder, context=64, device=one) for one in devices)
     right = np.array(list(one_at_a_time(alone, IDS)))
     for _ in range(50):
         np.testing.assert_array_equal(list(one_at_a_time(crowd, IDS)), right)
@@ -209,13 +204,21 @@ def test_the_profile_counts_every_launch_and_weight(tiny, monkeypatch):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize(("kind", "fused"), [("cpu", False), ("cpu", True), ("gpu", True)])
-def test_the_plan_traces_cleanly(device, folder, kind, fused):
-    plan = Llama.pretrained(folder, context=5, fused=fused, device=imitating(device, kind)).plan
+@pytest.mark.parametrize("kind", ["layers", "cpu", "gpu"])
+@pytest.mark.parametrize(("weights", "most"), WEIGHTS)
+def test_the_plan_traces_cleanly(folder, kind, weights, most):
+    """Only NVIDIA's driver builds gpu_whole.cl, so elsewhere this is what checks it."""
+    model = Llama.pretrained(folder, weights, context=5, fused=False)
+    plan, cpu = model.plan, resolve("cpu")
+    if kind != "layers":
+        plan = _in_one_launch(model._sizes, model._weights, 5, imitating(cpu, kind))
     ids = replace(plan.buffer("ids"), contents=np.int32(IDS[:5]))
     plan = replace(plan, buffers=tuple(ids if b.name == "ids" else b for b in plan.buffers))
-    trace = clkit.trace(plan)
-    assert trace.findings == [] and clkit.check(trace.result(), plan.run(), rtol=0.05)
+    assert clkit.trace(plan).findings == []
+    with plan.load("interpreter") as loaded:
+        loaded.set(row=4)
+        loaded.run()
+        assert divergence(want(folder, IDS[:5])[-1:], np.log(loaded.result())) < 3 * most
 
 
 def test_shards_and_a_template_in_its_own_file(tiny, tmp_path):

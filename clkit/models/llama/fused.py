@@ -1,7 +1,7 @@
-"""The same model in fewer launches, since a token's layers take little longer than launching them.
+"""The same model in one launch, since a token's layers take little longer than launching them.
 
-These plans have network.py's scalars, and its buffers `ids`, `logits` and `odds`. They have no
-place for a student's kernel.
+The plan has network.py's scalars, and its buffers `ids`, `logits` and `odds`. It has no place for a
+student's kernel.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from clkit.errors import DeviceWarning
-from clkit.models.llama.checkpoint import Block, Sizes, Weights
+from clkit.models.llama.checkpoint import Sizes, Weights
 from clkit.models.llama.choices import planner
 from clkit.models.llama.network import Network, rotary_turns
 from clkit.ops import Quantized
@@ -19,20 +19,21 @@ from clkit.ops.cpu.products import RegisterTile, tallies
 from clkit.ops.framework.fallback import obstacle
 from clkit.ops.framework.launching import Scalar, buffer, constant, given, launch, scratch
 from clkit.ops.framework.quantizing import BITS
+from clkit.ops.gpu import nvidia
 from clkit.ops.quantized_linear import BLOCK_WORDS, in_panels, in_pieces, panel_width
 from clkit.runtime.devices.device import Device
-from clkit.runtime.plan import Buffer, Plan
+from clkit.runtime.plan import Plan
 
-_PAIRS = 4  # in a work-group of gpu_pairs.cl
+GPU_GROUP, RESIDENT = 512, 1
 
 
 def fused_plan(s: Sizes, weights: Weights, rows: int, device: Device) -> Plan:
-    if _fits_one_launch(s, weights, device):
+    """One launch where it can be, and network.py's plan elsewhere."""
+    if _can_be_fused(s, weights, device):
         if not (reason := obstacle(plan := _in_one_launch(s, weights, rows, device))):
             return plan
         warnings.warn(f"Each layer gets a launch of its own. {reason}", DeviceWarning, stacklevel=2)
-    kind = _PairedNetwork if device.kind == "gpu" else Network
-    return kind(s, weights, rows, planner({}, device), device).plan
+    return Network(s, weights, rows, planner({}, device), device).plan
 
 
 def matrices(weights: Weights) -> list[Quantized]:
@@ -41,77 +42,55 @@ def matrices(weights: Weights) -> list[Quantized]:
     return [*in_blocks, weights.head]
 
 
-def _fits_one_launch(s: Sizes, weights: Weights, device: Device) -> bool:
-    """All the weights must be one buffer, and so must all the keys. Only PoCL has been tried."""
+def _can_be_fused(s: Sizes, weights: Weights, device: Device) -> bool:
+    """relay.h must know the device's fence. The weights are one buffer, and so are all the keys."""
+    if device.kind == "cpu":
+        has_fence = device._is_pocl
+    else:
+        has_fence = device._is_nvidia and nvidia.generation(device) > 0
     sizes = sum(w.blocks.nbytes for w in matrices(weights)), 4 * math.prod(_cache(s))
-    return device.kind == "cpu" and device._is_pocl and max(sizes) < min(device.max_buffer, 2**32)
+    return has_fence and max(sizes) < min(device.max_buffer, 2**32)
 
 
 def _in_one_launch(s: Sizes, weights: Weights, rows: int, device: Device) -> Plan:
-    width, threads = panel_width(device), device.compute_units
-    levels, scales = zip(*(in_panels(w, width) for w in matrices(weights)), strict=True)
+    inputs, words = max(s.width, s.inner, s.heads * s.head), len(weights.head.blocks)
+    own: Any
+    if device.kind == "cpu":
+        width, group, groups = panel_width(device), 1, device.compute_units
+        packed = [in_panels(w, width) for w in matrices(weights)]
+        own = RegisterTile(6, 2, width, clang_builtins=True).defines()
+        more = [scratch("bytes", (rows, inputs // 32, BLOCK_WORDS))]
+    else:
+        group, groups = GPU_GROUP, RESIDENT * device.compute_units
+        packed = [in_pieces(w) for w in matrices(weights)]
+        own, more = {"GROUP": group}, []
     norms = [n for b in weights.blocks for n in (b.attention_norm, b.feed_norm)]
-    inputs = max(s.width, s.inner, s.heads * s.head)
-    made = max((s.heads + 2 * s.key_heads) * s.head, 2 * s.inner)
     step = launch(
-        "llama/cpu_whole.cl",
+        f"llama/{device.kind}_whole.cl",
         given("ids", np.zeros(rows, np.int32)),
         constant("table", weights.embedding),
-        constant("w", np.concatenate([one.reshape(-1).view(np.int32) for one in levels])),
-        constant("scales", np.concatenate(scales, axis=None)),
+        constant("w", np.concatenate([levels.ravel().view(np.int32) for levels, _ in packed])),
+        constant("scales", np.concatenate([scales for _, scales in packed], axis=None)),
         constant("norms", np.stack([np.zeros_like(weights.norm), *norms, weights.norm])),
         constant("turns", np.ascontiguousarray(rotary_turns(s).swapaxes(1, 2))),
         *(scratch(name, _cache(s)) for name in "kv"),
         scratch("x", (rows, s.width)),
         scratch("q", (rows, s.heads * s.head)),
         scratch("input", (rows, inputs)),
-        scratch("bytes", (rows, inputs // 32, BLOCK_WORDS)),
-        scratch("made", (rows, made)),
-        scratch("logits", (1, len(weights.head.blocks))),
-        buffer("odds", "output", np.float32, (1, len(weights.head.blocks))),
+        scratch("made", (rows, max((s.heads + 2 * s.key_heads) * s.head, 2 * s.inner))),
+        scratch("logits", (1, words)),
+        buffer("odds", "output", np.float32, (1, words)),
         *(Scalar("rows", rows), Scalar("past", 0), Scalar("row", 0), Scalar("gain", 1.0)),
-        *(s.eps, s.head**-0.5, tallies(3)),
-        items=(threads,),
-        group=(1,),
-        defines=RegisterTile(6, 2, width, True).defines()
-        | _defines(s, weights.head)
-        | {"INNER": s.inner, "BLOCKS": len(weights.blocks), "CONTEXT": s.context}
-        | {"VOCABULARY": len(weights.head.blocks)},
+        *(s.eps, s.head**-0.5, tallies(3), *more),
+        items=(groups * group,),
+        group=(group,),
+        defines={"ELEMENT": "float", "BITS": BITS[weights.head.format], **own}
+        | {"ACROSS": s.width, "INNER": s.inner, "BLOCKS": len(weights.blocks), "VOCABULARY": words}
+        | {"HEADS": s.heads, "KEY_HEADS": s.key_heads, "SIZE": s.head, "CONTEXT": s.context},
+        options=nvidia.register_limit(device, nvidia.registers_each(group * RESIDENT)),
     )
     return Plan(step.buffers, (step.launch,), device, name="Llama")
 
 
-class _PairedNetwork(Network):
-    """For a GPU: five launches for a block, in place of nine."""
-
-    def make_heads(self, x: Buffer, block: Block, q: Buffer, k: Buffer, v: Buffer) -> None:
-        self.pairs(x, block.attention_norm, block.qkv, q, self._turns, k, v, Scalar("past", 0))
-
-    def feed_forward(self, x: Buffer, block: Block) -> None:
-        gated = self.space("gated", self.sizes.inner)
-        self.pairs(x, block.feed_norm, block.gate_and_up, gated)
-        self.product("x", gated, block.down, added=True)
-
-    def pairs(
-        self, x: Buffer, norm: np.ndarray, w: Quantized, output: Buffer, *turned: Any
-    ) -> None:
-        own, device = (constant("norm", norm), *in_pieces(w)), self._builder.device
-        step = launch(
-            "llama/gpu_pairs.cl",
-            *(x, *own, self.sizes.eps, Scalar("rows", self.rows), output, *turned),
-            items=(32, w.shape[0] // 2),
-            group=(32, _PAIRS),
-            defines=_defines(self.sizes, w)
-            | {"PAIRS": _PAIRS, "NEURONS": w.shape[0], "GATED": not turned},
-        )
-        shared = {one.name: one for one in step.buffers if one not in own}
-        self.add("product", Plan(step.buffers, (step.launch,), device), shared)
-
-
 def _cache(s: Sizes) -> tuple[int, ...]:
     return s.blocks, s.context, s.key_heads * s.head
-
-
-def _defines(s: Sizes, w: Quantized) -> dict[str, object]:
-    sizes = {"ACROSS": s.width, "HEADS": s.heads, "KEY_HEADS": s.key_heads, "SIZE": s.head}
-    return {"ELEMENT": "float", "BITS": BITS[w.format], **sizes}

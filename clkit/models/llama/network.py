@@ -47,22 +47,18 @@ class Network:
     def attend(self, x: Buffer, block: Block, number: int) -> None:
         """Each token gathers what it needs from those before it."""
         s = self.sizes
+        fresh = self.product("fresh", self.norm(x, block.attention_norm), block.qkv)
         q, mixed = (self.space(name, s.heads * s.head) for name in ("q", "mixed"))
         k, v = (self.space(f"{n}{number}", s.key_heads * s.head, s.context) for n in "kv")
-        self.make_heads(x, block, q, k, v)
+        where = Scalar("rows", self.rows), Scalar("past", 0), s.heads, s.key_heads
+        points = fresh.layout.shape[1] // 2
+        self.kernel("rotate", fresh, self._turns, q, k, v, *where, items=points, SIZE=s.head)
+
         queries = placeholder((1, s.heads, self.rows, s.head), np.float32)
         cache = placeholder((1, s.key_heads, s.context, s.head), np.float32)
         attention = self._plan(ops.attention, queries, cache, cache, is_causal=True)
         self.add("attention", attention, {"q": q, "k": k, "v": v, "output": mixed})
         self.product("x", mixed, block.merge, added=True)
-
-    def make_heads(self, x: Buffer, block: Block, q: Buffer, k: Buffer, v: Buffer) -> None:
-        """The new tokens' queries, and their keys and values at the end of the cache."""
-        s = self.sizes
-        fresh = self.product("fresh", self.norm(x, block.attention_norm), block.qkv)
-        where = Scalar("rows", self.rows), Scalar("past", 0), s.heads, s.key_heads
-        points = fresh.layout.shape[1] // 2
-        self.kernel("rotate", fresh, self._turns, q, k, v, *where, items=points, SIZE=s.head)
 
     def feed_forward(self, x: Buffer, block: Block) -> None:
         """Each token works on what it has, by itself."""

@@ -120,7 +120,7 @@ def best_pipeline(device: Device, work: Work, block: str | None) -> Pipeline:
     candidates = (
         shape._replace(splits=splits)
         for shape in fitting or shapes
-        for splits in (1, 2, 4, 8, 16)
+        for splits in (1, 2, 3, 4, 8, 16)
         if splits == 1
         or (work.pieces >= 16 * splits and shape.work_groups(work) < device.compute_units)
     )
