@@ -46,7 +46,7 @@ class Compiled:
     compiler: Compiler
     required_size: Size | None
     sub_group_size: int
-    guesses_sub_group_size: bool  # and it matters
+    guesses_sub_group_size: bool  # The source does not declare it, and it matters.
     extents: dict[int, int]  # the first and the last line of every function in the program
 
     @property
@@ -121,8 +121,9 @@ def compile_kernel(
     # A group that could be one sub-group most likely was written to be one.
     fitting = required and math.prod(required)
     declared = unit.attribute(name, "intel_reqd_sub_group_size")
-    declared = declared or ((sub_group_size,) if sub_group_size else None)
-    (lanes,) = declared or (fitting if fitting in (16, 32) else DEFAULT_SUB_GROUP_SIZE,)
+    (lanes,) = declared or (
+        sub_group_size or (fitting if fitting in (16, 32) else DEFAULT_SUB_GROUP_SIZE),
+    )
     is_guess = not declared and compiler.has_sub_groups
     return Compiled(program, name, compiler, required, lanes, is_guess, unit.extents)
 

@@ -44,6 +44,7 @@ class CType:
     element: Any = None  # the CType in a vector or an array, or behind a pointer
     fields: tuple[Field, ...] = ()
     image: str = ""  # an image's type, such as image2d_t
+    is_read_only: bool = False  # of an image
 
     @property
     def is_aggregate(self) -> bool:

@@ -48,6 +48,7 @@ class Layout:
     size: int
     image_shape: tuple[int, ...] | None
     _digits: tuple[Digit, ...]
+    _folds: tuple[int, ...]
 
     def __init__(
         self,
@@ -70,7 +71,8 @@ class Layout:
             name=str(name), shape=sizes, margins=pairs, axes=nesting.axes, size=size, _digits=digits
         )
         extents = (digit.extent for digit in digits)
-        vars(self)["image_shape"] = tuple(prod(islice(extents, n)) for n in nesting.folds) or None
+        folded = tuple(prod(islice(extents, count)) for count in nesting.folds)
+        vars(self).update(image_shape=folded or None, _folds=nesting.folds)
 
     @classmethod
     def plain(cls, shape: Iterable[SupportsIndex] | SupportsIndex) -> Layout:
@@ -78,11 +80,12 @@ class Layout:
         return cls("plain", shape)
 
     @classmethod
-    def _of_image(cls, shape: tuple[int, ...], sides: int) -> Layout:
+    def _of_image(cls, shape: tuple[int, ...], sides: int, names: Sequence[str] = ()) -> Layout:
         """An array that is an image as it stands, with an axis for its channels or without."""
         layout, folded = cls.plain(shape), (*shape, 1)[: sides + 1]
-        axes = (*("z", "y", "x")[-sides:], "channel")[: len(shape)]
-        vars(layout).update(name="image", axes=axes, image_shape=folded)
+        axes = tuple(names) or (*("z", "y", "x")[-sides:], "channel")[: len(shape)]
+        folds = (1,) * sides + (len(shape) - sides,)
+        vars(layout).update(name="image", axes=axes, image_shape=folded, _folds=folds)
         return layout
 
     @cached_property
@@ -172,6 +175,18 @@ class Layout:
     def formula(self, *, symbolic: bool = False) -> str:
         """The offset as a C expression in `axes`. With `symbolic`, sizes are capital letters."""
         return self._expression("{}", symbolic)
+
+    def _equations(self) -> str:
+        """For an image, a pixel's coordinates and channel. Otherwise, the offset."""
+        if not self._folds:
+            return f"offset = {self.formula()}"
+        digits, equations = iter(self._digits), []
+        names = (*"zyx"[4 - len(self._folds) :], "channel")
+        for name, count in zip(names, self._folds, strict=True):
+            own = [*islice(digits, count)]
+            scaled = tuple(d._replace(stride=d.stride // max(own[-1].stride, 1)) for d in own)
+            equations += [f"{name} = {formulas.with_strides(scaled, self.axes, self.margins)}"]
+        return ",  ".join([*equations[-2::-1], equations[-1]])
 
     def macro(self, name: str = "OFFSET", *, symbolic: bool = False) -> str:
         """An OpenCL #define of `name`(coordinates). With `symbolic`, the sizes follow them."""

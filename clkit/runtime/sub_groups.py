@@ -31,7 +31,7 @@ def sub_group_notes(port: Port, entry: str, defines: Defines, size: int | None) 
         raise ArgumentError(
             f"{entry} declares sub-groups of {lanes}, but sub_group_size is {size}. Leave it out."
         )
-    if port.sub_group_size or read(translation.declared, (), SUPPLIED).attribute(entry, _ATTRIBUTE):
+    if size or read(translation.declared, (), SUPPLIED).attribute(entry, _ATTRIBUTE):
         return ()
     return (assumption(entry, lanes),)
 

@@ -37,7 +37,7 @@ def dtype_of(c_type: cindex.Type) -> np.dtype | None:
         fields = list(c_type.get_fields())
         return np.dtype(
             {
-                "names": [field.spelling for field in fields],
+                "names": [_member_name(field, place) for place, field in enumerate(fields)],
                 "formats": [part(field.type) for field in fields],
                 "offsets": [field.get_field_offsetof() // 8 for field in fields],
                 "itemsize": max(c_type.get_size(), 1),
@@ -47,6 +47,11 @@ def dtype_of(c_type: cindex.Type) -> np.dtype | None:
         return np.dtype((part(c_type.element_type), (c_type.element_count,)))
     others = {"BOOL": np.dtype("bool"), "VOID": DTYPES["uchar"], "ENUM": DTYPES["int"]}
     return others.get(kind(c_type), DTYPES.get(type_name(c_type)))
+
+
+def _member_name(field: cindex.Cursor, place: int) -> str:
+    """A struct or a union inside another may have none."""
+    return field.spelling if field.spelling.isidentifier() else f"_{place}"
 
 
 def is_array(c_type: cindex.Type) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from clkit.interpreter.record import GOOD
-from clkit.tracing.log import ATOMIC, Log
+from clkit.tracing.log import ATOMIC, VIEWS, Log
 
 _ROWS = 2**13  # These stay in the cache while their fields are filled.
 _STROKES, _LANES = 2**10, 2**6  # of a rectangle: the most, and the fewest
@@ -50,10 +50,12 @@ def _fill(table: np.ndarray, log: Log) -> None:
     _place(table, log, ends - counts)
 
     site, region = strokes["site"], strokes["region"]
-    is_constant = log.per_site(lambda site: site.space == "constant", bool)[site]
-    spaces = np.array([*(region.space for region in log.regions), "constant"], object)
+    view = log.per_site(
+        lambda site: VIEWS.index(site.space) + 1 if site.space in VIEWS else 0, int
+    )[site]
+    spaces = np.array([*(region.space for region in log.regions), *VIEWS[::-1]], object)
     facts = {
-        "space": spaces[np.where(is_constant, -1, region)],
+        "space": spaces[np.where(view, -view, region)],
         "buffer": np.array([region.name for region in log.regions], object)[region],
         "size": strokes["size"].copy(),
         "write": strokes["write"].copy(),

@@ -18,6 +18,7 @@ from clkit.interpreter.memory import HALF_REGION, REGION_SHIFT, Region
 from clkit.interpreter.record import Record
 from clkit.interpreter.stops import Allowance, Divergence, Overrun
 from clkit.interpreter.tree import CType, Variable
+from clkit.layouts.samplers import Sampler
 from clkit.runtime import handover
 from clkit.runtime.handover import format_value
 from clkit.runtime.plan import Plan, poison
@@ -160,7 +161,8 @@ class Stepper:
     def variables(self) -> dict[str, np.ndarray]:
         """The private variables in scope, each with a row for every work-item.
 
-        One that has no value yet holds NaN, or for an integer the bytes 0x55. A pointer is text.
+        One that has no value yet holds NaN, or for an integer the bytes 0x55. A pointer, an image
+        or a sampler is text.
         """
         found = ((variable.name, *self._values(variable)) for variable in self._visible())
         return ByName(
@@ -276,10 +278,15 @@ class Stepper:
             unset = journal.unset.get(variable, np.ones(count, bool))
             unset = np.broadcast_to(unset, values.T.shape).T
             values[unset] = poison(values.dtype)
-        if c_type.kind == "pointer":
-            texts = {n: self._pointer_text(n, c_type.element.size) for n in set(values.tolist())}
+        if c_type.kind in ("pointer", "image", "sampler"):
+            texts = {n: self._text(n, c_type) for n in set(values.tolist())}
             values = np.where(unset, "?", np.array([texts[n] for n in values.tolist()], object))
         return values, unset
+
+    def _text(self, value: int, c_type: CType) -> str:
+        if c_type.kind == "sampler":
+            return str(Sampler._from_bits(value))
+        return self._pointer_text(value, c_type.element.size if c_type.element else 1)
 
     def _pointer_text(self, pointer: int, size: int) -> str:
         number = pointer + HALF_REGION >> REGION_SHIFT
@@ -341,7 +348,7 @@ class Stepper:
             values, unset = self._values(variable)
             if not (
                 variable.is_parameter
-                and variable.type.kind == "pointer"
+                and variable.type.kind in ("pointer", "image")
                 and values[0] == variable.name
             ):
                 columns[variable.name] = [_cell(values[n], unset[n]) for n in shown]

@@ -21,15 +21,21 @@ from clkit.tracing.findings import (
     line_name,
 )
 from clkit.tracing.log import COPYING, Accesses, Log
-from clkit.tracing.races import contested, find_races
+from clkit.tracing.races import contested, find_races, find_stale_reads, reads_cache
 from clkit.tracing.stages import NOWHERE
 from clkit.tracing.timeline import NEVER
 from clkit.tracing.unwritten import doubtful, find_unwritten
+from clkit.tracing.values.stores import store_equal_values
 
 _WRAPPED = 2**31  # An unsigned index this large was most likely meant to be negative.
+_CACHED = (
+    "A read_only image is read through a cache, which need not see what the same launch writes. "
+    "Write to another image, or use two launches."
+)
 _PATTERNS = {
-    "same-value": "Every write here stores the same value, as to a flag. Devices get that right, "
-    "though the specification does not promise it; atomic_xchg or atomic_or would.",
+    "same-value": "With these inputs, the writes that meet all store the same value, as to a flag "
+    "or at a clamped index. Devices get that right, though the specification does not promise it; "
+    "atomic_xchg or atomic_or would.",
     "compare-and-swap": "This is a plain read beside atomic_cmpxchg. If it only supplies the "
     "exchange's first guess, a stale value costs one more turn of the loop and nothing else.",
 }
@@ -39,7 +45,11 @@ def diagnose(log: Log) -> Iterator[Finding]:
     yield from (*_bad_accesses(log), *_bad_indices(log), *_misuses(log), *_forgotten_copies(log))
     for number, region in enumerate(log.regions):
         if region.space in ("global", "local"):
-            yield from (*_races(log, number), *_early_reads(log, number))
+            yield from (
+                *_races(log, number),
+                *_stale_reads(log, number),
+                *_early_reads(log, number),
+            )
 
 
 def _by_line(log: Log, sites: np.ndarray, buffers: Any = 0) -> Iterator[np.ndarray]:
@@ -253,14 +263,33 @@ def _races(log: Log, region: int) -> Iterator[Finding]:
         yield _race(table, rows[same], others[same], int(offsets[same[0]]))
 
 
+def _stale_reads(log: Log, region: int) -> Iterator[Finding]:
+    is_cached = log.per_site(reads_cache, bool)
+    strokes = log.executed(region) if is_cached.any() else log.strokes[:0]
+    if not (strokes["write"].any() and is_cached[strokes["site"]].any()):
+        return
+    rows, writes, offsets = find_stale_reads(table := log.by_item(strokes), region)
+    for same in _by_line(log, table.site[rows]):
+        row, write, offset = rows[same[0]], writes[same[0]], int(offsets[same[0]])
+        (who, _, expression), line = _actor(table, row), log.lines[table.site[write]]
+        message = (
+            f"In {expression}, {who} reads {element_name(log.regions[region], offset)}, which it "
+            f"wrote on {line_name(line, log.lines[table.site[row]])}."
+        )
+        more: Any = {"other_line": line.number, "rivals": (write,)}
+        yield _finding_at(table, "race", rows[same], offset, message, _CACHED, **more)
+
+
 def _pattern(table: Accesses, rows: np.ndarray, others: np.ndarray) -> str | None:
     log = table.log
     sites = [log.sites[n] for n in np.unique(table.site[np.append(rows, others)])]
     values = {log.record.stored.get(site) for site in sites}
     is_plain = all(site.action == "write" and site.pieces == sites[0].pieces for site in sites)
     in_step = not (table.offset[rows] != table.offset[others]).any()
-    if is_plain and in_step and len(values) == 1 and None not in values:
-        return "same-value"
+    if is_plain and in_step:
+        is_one_value = len(values) == 1 and None not in values
+        if is_one_value or store_equal_values(table, np.append(rows, others)):
+            return "same-value"
     exchanges = (str(site.node.detail) for site in sites if site.action != "read")
     if all("cmpxchg" in name or "compare_exchange" in name for name in exchanges):
         return "compare-and-swap"
@@ -284,12 +313,14 @@ def _race(table: Accesses, rows: np.ndarray, others: np.ndarray, offset: int) ->
         cause = (
             "Usually an index strays into another group's part. Or use atomics, or two launches."
         )
+    elif reads_cache(log.sites[site]) or reads_cache(log.sites[rival]):
+        gap, cause = "No barrier can put those in order.", _CACHED
     elif copies and table.tick[row] >= table.tick[other]:
         gap = "The copy has not been waited for yet."
         cause = "Usually wait_group_events comes too late, or waits for another copy's event."
     elif table.epoch(row) != table.epoch(other):
-        flag = f"CLK_{region.space.upper()}_MEM_FENCE"
-        gap = f"The barrier between them does not fence {region.space} memory."
+        flag = f"CLK_{(space := log.fence(table.region[row])).upper()}_MEM_FENCE"
+        gap = f"The barrier between them does not fence {space} memory."
         cause = f"Usually the barrier has the wrong flag: this one needs {flag}."
     elif copies:
         gap = "No barrier comes before the copy."

@@ -34,9 +34,9 @@ class Finding:
     none. `items` holds the flattened global ids of the work-items at fault, `count` the number of
     accesses, and `other_line` the line of the other access in a race.
 
-    `pattern` marks a race that is often meant: "same-value", if every write stores one and the same
-    value, or "compare-and-swap", if a plain read meets only atomic_cmpxchg. At a divergent barrier,
-    `arrived` holds those of `items` that came to it.
+    `pattern` marks a race that is often meant: "same-value", if the writes that meet store equal
+    values, or "compare-and-swap", if a plain read meets only atomic_cmpxchg. At a divergent
+    barrier, `arrived` holds those of `items` that came to it.
     """
 
     kind: Kind

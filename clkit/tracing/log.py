@@ -19,6 +19,7 @@ from clkit.tracing.timeline import Timeline
 
 CHUNK = 2**16  # Analyses work on about this many accesses at a time, to bound their memory.
 ATOMIC = ("atomic", "exchange", "atomic read")
+VIEWS = ("constant", "image")  # of a buffer
 COPYING = ("copy from", "copy to")
 # Whether each access that an action makes is a write, in order.
 DIRECTIONS: dict[str, tuple[bool, ...]] = {
@@ -70,8 +71,15 @@ class Log:
         return np.array([fact(site) for site in self.sites], dtype)
 
     def space(self, site: int, region: int) -> str:
-        """A buffer is constant memory to the code that takes it as such."""
-        return "constant" if self.sites[site].space == "constant" else self.regions[region].space
+        """A buffer is constant memory, or an image, to the code that takes it as such."""
+        taken_as = self.sites[site].space
+        return taken_as if taken_as in VIEWS else self.regions[region].space
+
+    def fence(self, region: int) -> str:
+        """The memory that a barrier has to fence, to put accesses to a region in order."""
+        sites = np.unique(self.strokes["site"][self.strokes["region"] == region])
+        is_image = any(self.sites[site].space == "image" for site in sites)
+        return "image" if is_image else self.regions[region].space
 
     def buffer_region(self, name: str) -> int | None:
         """The region that is this buffer of the plan, if the launch is given it."""

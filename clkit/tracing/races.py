@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clkit.interpreter.record import Site
 from clkit.tracing.cells import NONE, Cells, extremes, smallest_by_key
 from clkit.tracing.log import ATOMIC, COPYING, Accesses, Log, spread
 from clkit.tracing.timeline import FENCES
@@ -58,8 +59,8 @@ def find_races(table: Accesses, region: int) -> Races:
     found = [(rows[:0],) * 3]
     cells = Cells(table, region, rows)
     if table.write[rows].any():
-        space = table.log.regions[region].space
-        if space == "global":
+        space = table.log.fence(region)
+        if space != "local":
             found += _between_groups(table, cells, rows)
         for chunk in table.by_groups(rows, cells.per_access):
             copying = table.has_action(chunk, *COPYING)
@@ -70,6 +71,23 @@ def find_races(table: Accesses, region: int) -> Races:
     rows, others, shared = (np.concatenate(column) for column in zip(*found, strict=True))
     rows, first = np.unique(rows, return_index=True)
     return Races(rows, others[first], shared[first] * cells.width)
+
+
+def find_stale_reads(table: Accesses, region: int) -> Races:
+    """Reads of a read_only image that follow the same work-item's own write to those bytes."""
+    rows = np.arange(len(table))
+    cells, is_cached = Cells(table, region, rows), table.log.per_site(reads_cache, bool)
+    first, _ = cells.first_and_last(rows[table.write])
+    reads, cell = cells.of(rows[is_cached[table.site]])
+    writes = first[cell]
+    is_stale = (writes >= 0) & (writes < reads) & (table.slot[writes] == table.slot[reads])
+    reads, once = np.unique(reads[is_stale], return_index=True)
+    return Races(reads, writes[is_stale][once], cell[is_stale][once] * cells.width)
+
+
+def reads_cache(site: Site) -> bool:
+    """A read_only image is read through a cache that no write of the launch need reach."""
+    return site.space == "image" and site.node.children[0].type.is_read_only
 
 
 Pairs = Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]

@@ -7,7 +7,7 @@ import numpy as np
 from clkit.interpreter.record import Meeting, Site
 
 NEVER = np.iinfo(np.int32).max
-FENCES = {"local": 1, "global": 2}
+FENCES = {"local": 1, "global": 2, "image": 4}
 
 
 class Copy(NamedTuple):
@@ -38,7 +38,7 @@ class Timeline:
 
         is_barrier = is_a("barrier", "sub-group barrier")
         fences = [is_barrier & (value & flag > 0) for flag in FENCES.values()]
-        self._passed = np.zeros((3, len(order) + 1), np.int32)
+        self._passed = np.zeros((len(FENCES) + 1, len(order) + 1), np.int32)
         np.cumsum([*fences, is_barrier], axis=1, out=self._passed[:, 1:])
 
         # A copy ends at the first later wait for its event.

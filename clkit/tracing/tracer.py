@@ -220,5 +220,5 @@ def _notes(plan: Plan, stages: list[Stage]) -> Iterator[str]:
                 f"{entry} leaves its local size to the driver; the trace used "
                 f"{format_shape(grid.local_size)}."
             )
-        if kernel.guesses_sub_group_size:
+        if kernel.guesses_sub_group_size and not stage.launch.sub_group_size:
             yield assumption(entry, kernel.sub_group_size)

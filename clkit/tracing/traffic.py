@@ -41,6 +41,8 @@ class LineTraffic:
     @property
     def waste(self) -> float:
         """The sectors or passes that a request takes, as a multiple of the fewest possible."""
+        if self.space == "image":  # Only the driver knows which pixels share a sector.
+            return 1
         return self.conflict or (self.sectors or 1) / (self.fewest_sectors or 1)
 
     @property
@@ -52,7 +54,7 @@ class LineTraffic:
 
     @property
     def _access(self) -> str:
-        space = "local " if self.space == "local" else ""
+        space = f"{self.space} " if self.space in ("local", "image") else ""
         return f"{'write' if self.write else 'read'} {space}{self.buffer}"
 
     @property
@@ -79,10 +81,11 @@ class Traffic(tuple[LineTraffic, ...]):
 
     @property
     def _label(self) -> str:
+        has_images = any(row.space == "image" for row in self)
         return (
             f"A model of source-level accesses, not a measurement: warps of {self.warp_width}, "
             f"{SECTOR_BYTES}-byte sectors, {self.banks} banks, no caches, no optimiser."
-        )
+        ) + " Images count as stored row by row, though a GPU keeps them in tiles." * has_images
 
     def _table(self) -> tuple[list[str], list[list[object]]]:
         several = len({(row.launch, row.file) for row in self}) > 1

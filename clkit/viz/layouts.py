@@ -15,6 +15,7 @@ from clkit._drawing import draws
 from clkit.errors import ArgumentError
 from clkit.layouts import Layout
 from clkit.viz import cells, style
+from clkit.viz.images import describe_image
 from clkit.viz.lettering import GLYPH_WIDTH
 from clkit.viz.memory import arrange_memory, paint_memory
 from clkit.viz.tensor import arrange_tensor, paint_tensor
@@ -51,7 +52,7 @@ def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str |
     fig = style.figure(WIDTH, HEADER + max(tensor.height, memory.height) + FOOTER, layout=None)
 
     _write(fig, MARGIN, 0.28, layout.name, size=14, weight="bold")
-    formula = f"offset = {layout.formula()}"
+    formula = layout._equations()
     size = min(style.LABEL_SIZE, 72 * (WIDTH - 2 * MARGIN) / (GLYPH_WIDTH * len(formula)))
     _write(fig, MARGIN, 0.57, formula, family=style.MONOSPACE, size=size)
 
@@ -59,7 +60,10 @@ def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str |
     left = _panel(fig, MARGIN, TENSOR_WIDTH, "Tensor", sizes)
     spare = f"{padding:,} padding ({padding / layout.size:.0%})" if padding else "no padding"
     start = WIDTH - MARGIN - MEMORY_WIDTH
-    right = _panel(fig, start, MEMORY_WIDTH, "Memory", f"size {layout.size:,}, {spare}")
+    title, extent = "Memory", f"size {layout.size:,}"
+    if layout.image_shape:
+        title, extent = "Image", describe_image(layout)
+    right = _panel(fig, start, MEMORY_WIDTH, title, f"{extent}, {spare}")
 
     paint: dict[str, Any] = {"colors": _two_tones(), "labels": numbers, "highlight": highlight}
     paint_tensor(left, shades, axes=layout.axes, cell=tensor.cell, **paint)
@@ -77,6 +81,9 @@ def plot_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str |
         index = layout.index(offset)
         where = ", ".join(f"{axis}={value}" for axis, value in zip(layout.axes, index, strict=True))
         note = f"({where})  →  offset {offset}"
+        if layout.image_shape:
+            *pixel, channel = map(int, np.unravel_index(offset, layout.image_shape))
+            note = f"({where})  →  pixel {tuple(pixel[::-1])}, channel {channel}"
         _write(fig, WIDTH - MARGIN, 0.28, note, ha="right", size=style.TITLE_SIZE)
     return fig
 

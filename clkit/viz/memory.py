@@ -18,6 +18,7 @@ from clkit.errors import ArgumentError
 from clkit.layouts import Layout
 from clkit.viz import cells, style
 from clkit.viz.cells import CAPTION_CHARACTER, CAPTION_HEIGHT, Caption, Grid
+from clkit.viz.images import arrange_image, has_rows
 
 __all__ = ["paint_memory"]
 
@@ -66,6 +67,9 @@ def arrange_memory(layout: Layout, width: float, cell: float) -> Grid:
     """Place cells of one size in lines of at most `width` inches, with offsets down the side."""
     if layout.size == 0:
         return Grid(np.empty(0), np.empty(0), cell, (Caption(0, cell / 2, "no memory"),))
+
+    if has_rows(layout):
+        return arrange_image(layout, width, cell)
 
     extents = layout.storage_shape
     figures = len(str(layout.size - 1))

@@ -96,13 +96,16 @@ export function showLayout(frame: Frame, scene: LayoutScene): void {
       ? "It has no elements."
       : "It is too large to draw.";
   const side = div("aside", div("boxes", ...labels), answer, sum, span("muted", key));
-  const formula = div("formula", `offset = ${scene.formula}`);
+  const formula = div("formula", scene.formula);
   frame.build([scene.title], [], formula, div("panes wide", frame.shelf, side));
   if (picture) {
     const shape = `(${layout.axes.join(", ")}) = ${layout.shape.join("×")}`;
+    const stored = layout.isImage
+      ? ["Image", "a square for each pixel"]
+      : ["Memory", "left to right, then down"];
     frame.show([
       new Sheet(picture.tensor, "tensor", "Tensor", shape, listener),
-      new Sheet(picture.tensor, "memory", "Memory", "left to right, then down", listener),
+      new Sheet(picture.tensor, "memory", stored[0], stored[1], listener),
     ]);
   }
   writeBoxes();

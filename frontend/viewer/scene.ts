@@ -8,6 +8,7 @@ export interface Coordinates {
   axes: string[];
   shape: string[];
   margins: string[];
+  isImage: boolean;
   size: string;
   digits: [number, string, string, string][];
 }

@@ -172,6 +172,8 @@ def test_lanes_that_retry_an_exchange_make_few_attempts_each_and_join_again():
         ("if (x[i] > 2) y[0] = x[i];", None),
         ("y[0] = i < 4 ? 1 : 2;", None),
         ("y[0] += 1;", None),
+        ("y[min(i, 5)] = x[min(i, 5)];", "same-value"),
+        ("y[min(i, 5)] = x[min(i, 6)];", None),
         (
             "float old; do old = y[0]; while (atomic_cmpxchg((global int *)y, as_int(old), "
             "as_int(old + x[i])) != as_int(old));",

@@ -116,6 +116,14 @@ def test_windows_of_raw_bytes_and_a_struct_as_bytes(run):
     assert (run(plan)["memory"].view(np.float32) == want).all()
 
 
+def test_members_with_no_name(run):
+    kernel = clkit.Kernel("""
+    typedef union { struct { float x, y; }; struct { float real, imaginary; }; } Complex;
+    kernel void k(global Complex *z, Complex a) { z[0].real = a.y + z[0].imaginary; }""")
+    z, a = (np.float32(pair).view(kernel.parameters[0].dtype) for pair in ([1, 2], [3, 4]))
+    assert run(kernel.plan(z, a[0], global_size=1))["z"].view(np.float32).tolist() == [6, 2]
+
+
 def test_a_window_has_its_own_bounds_and_races_with_another():
     windows = Window("memory", 0, 16), None, Window("memory", 4, 32)
     stray, race = clkit.trace(by_hand("add", floats(16), windows, 5)).findings

@@ -82,6 +82,11 @@ def test_an_image_is_read_and_written(kernels, run):
     assert np.array_equal(run(plan)["y"], shifted(x))
 
 
+def test_a_constant_sampler_keeps_its_name_in_a_trace(kernels):
+    plan = kernels["shift"].plan(Image(numbers(1, 2)), Image(numbers(1, 2)), global_size=2)
+    assert clkit.trace(plan).why((0, 1)).steps[-1].expression.endswith("left_of(x, zeros, at))")
+
+
 def test_a_call_updates_the_array_whatever_its_strides(kernels):
     x, whole = numbers(3, 5, 4), np.zeros((4, 10, 3), ">f4")
     y = Image(whole[:, ::2].T)

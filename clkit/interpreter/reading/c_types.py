@@ -56,6 +56,7 @@ class Types:
             c_type.kind, c_type.dtype = "scalar", _NUMBERS[kind]
         elif (opaque := real.spelling.split()[-1]) in KINDS:
             c_type.kind, c_type.dtype, c_type.image = "image", _ADDRESS, opaque
+            c_type.is_read_only = "read_only" in real.spelling
         elif opaque == "sampler_t":
             c_type.kind, c_type.dtype = "sampler", _ADDRESS
         elif kind == "VOID":

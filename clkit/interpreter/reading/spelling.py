@@ -44,6 +44,12 @@ class Speller:
         written = self.written(cursor)
         if written in self._macros:
             return written
+        if (
+            node.type.kind == "sampler"
+        ):  # Clang puts a constant sampler's value in its name's place.
+            start = cursor.extent.start.offset
+            if name := re.search(rb"(\w+)\s*=\s*$", self._text[max(start - 200, 0) : start]):
+                return name[1].decode()
         text = self._rebuilt(cursor, node, written)
         # Where no macro was used, the author's own spacing is kept.
         return written if _words(written) == _words(text) else text

@@ -14,7 +14,6 @@ from clkit.errors import ArgumentError, Unsupported
 from clkit.tracing import Footprint, Touched
 from clkit.viz import cells, style
 from clkit.viz.memory import arrange_memory, paint_memory
-from clkit.viz.tensor import arrange_tensor, paint_tensor
 from clkit.viz.traces.sheet import MARGIN, Sheet, Window, clipped, numbered, tint
 
 __all__ = ["plot_footprint"]
@@ -39,7 +38,9 @@ class _Panel(NamedTuple):
     @property
     def title(self) -> str:
         if self.in_memory:
-            return f"{self.name} in memory"
+            return (
+                f"{self.name} {'as an image' if self.touched.layout.image_shape else 'in memory'}"
+            )
         space = "local " if self.touched.space == "local" else ""
         part = "" if self.window.is_whole else self.window
         return f"{'writes' if self.write else 'reads'} {space}{self.name}{part}"
@@ -116,7 +117,7 @@ def _panels(name: str, touched: Touched, write: bool, cell: float) -> list[_Pane
     """The tensor, and its memory too unless that is in the same order or the tensor is cropped."""
     layout = touched.layout
     window = Window(layout, layout.unpack(touched.by_group) > 0)
-    arrangements = [partial(arrange_tensor, window.shape, window.axes)]
+    arrangements: list[Any] = [window.arrange]
     if window.is_whole and not layout.is_plain:
         arrangements.append(partial(arrange_memory, layout))
     panel = partial(_Panel, name, touched, write, window)
@@ -158,4 +159,4 @@ def _paint(sheet: Sheet, x: float, y: float, panel: _Panel, highlight: Any) -> N
     else:
         window = panel.window
         shown = layout.unpack(shades)[window.slices]
-        paint_tensor(ax, shown, axes=window.axes, highlight=window.index(highlight), **look)
+        window.paint(ax, shown, highlight=window.index(highlight), **look)

@@ -1,7 +1,6 @@
 """The tiling picture: which work-group, and which of its work-items, wrote each element."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from clkit.tracing import Ownership
 from clkit.tracing.findings import counted
 from clkit.tracing.grid import id_text, unflatten
 from clkit.viz import cells, style
-from clkit.viz.tensor import arrange_tensor, paint_tensor
 from clkit.viz.traces.sheet import MARGIN, Sheet, Window, numbered, tint
 
 __all__ = ["plot_ownership"]
@@ -42,7 +40,7 @@ def plot_ownership(ownership: Ownership, highlight: Any = None) -> Figure:
     shares = np.unique(item[~absent], return_counts=True)[1]
 
     # Two panels abreast, unless one above the other gives larger cells.
-    arrange = partial(arrange_tensor, window.shape, window.axes)
+    arrange = window.arrange
     half = (WIDTH - 2 * MARGIN - GUTTER) / 2
     abreast, stacked = cells.fit(arrange, half, 5.0), cells.fit(arrange, WIDTH - 2 * MARGIN, 3.0)
     stack = stacked.cell > 1.25 * abreast.cell
@@ -73,10 +71,9 @@ def plot_ownership(ownership: Ownership, highlight: Any = None) -> Figure:
         sheet.write(x, y + 0.15, title, size=style.TITLE_SIZE, weight="bold")
         if framed is not None:
             shades = shades + len(palette) * (owners != owners[framed])
-        paint_tensor(
+        window.paint(
             sheet.panel(x, y + TITLE, width, fitted.height + 0.001),
             np.ma.array(shades, mask=absent),
-            axes=window.axes,
             colors=numbered([*tint(palette, strength), *tint(palette, 0.2)]),
             labels=np.where(absent, "", numbers.astype(str)) if fitted.has_squares else None,
             highlight=framed,

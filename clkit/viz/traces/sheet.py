@@ -12,7 +12,11 @@ from matplotlib.patches import Rectangle
 
 from clkit.layouts import Layout
 from clkit.viz import style
+from clkit.viz.cells import Grid
+from clkit.viz.images import arrange_image, image_of
 from clkit.viz.lettering import GLYPH_WIDTH
+from clkit.viz.memory import paint_memory
+from clkit.viz.tensor import arrange_tensor, paint_tensor
 
 __all__: list[str] = []
 
@@ -79,6 +83,18 @@ class Window:
         # Captions count from the corner, and so read like i−32=0.
         names = zip(axis_names(layout), self.corner, strict=True)
         self.axes = tuple(f"{name}−{start}" if start else name for name, start in names)
+        self._image = image_of(layout, self.shape, self.axes)
+
+    def arrange(self, width: float, cell: float) -> Grid:
+        if self._image:
+            return arrange_image(self._image, width, cell)
+        return arrange_tensor(self.shape, self.axes, width, cell)
+
+    def paint(self, ax: Axes, values: np.ndarray, **look: Any) -> None:
+        if self._image:
+            paint_memory(ax, self._image, values, **look)
+        else:
+            paint_tensor(ax, values, axes=self.axes, **look)
 
     def index(self, element: Sequence[int] | None) -> tuple[int, ...] | None:
         """Where an element of the tensor is in the window, if it is."""

@@ -22,13 +22,13 @@ EXACT_IN_JAVASCRIPT = 2**53
 def view_layout(layout: Layout, highlight: Sequence[int] | None, color_by: str | None) -> Viewer:
     offset = None if highlight is None else cells.one_offset(layout, highlight)
     shade, meaning = shading(layout, color_by)
-    text = f"{layout._summary()}. offset = {layout.formula()}"
+    text = f"{layout._summary()}. {layout._equations()}"
 
     def scene() -> Scene:
         return {
             "kind": "layout",
             "title": layout._summary(),
-            "formula": layout.formula(),
+            "formula": layout._equations(),
             "coordinates": coordinates(layout.name, layout, layout.axes),
             "digitNames": layout.storage_axes,
             "start": None if offset is None else [*map(str, layout.index(offset))],

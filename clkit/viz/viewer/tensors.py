@@ -13,6 +13,7 @@ from clkit.layouts import Layout
 from clkit.runtime.handover import format_value
 from clkit.viz import cells, style
 from clkit.viz.cells import CAPTION_CHARACTER, Caption, Grid
+from clkit.viz.images import arrange_image, image_of
 from clkit.viz.memory import ROOMY_CELL, arrange_memory
 from clkit.viz.tensor import arrange_tensor
 from clkit.viz.viewer.page import Scene
@@ -57,7 +58,10 @@ class Shown:
 
     def describe(self, cell: float, **more: Any) -> Scene:
         layout, shape = self.layout, tuple(map(len, self.box))
-        tensor = arrange_tensor(shape, self.axes, WIDTH, cell)
+        if image := image_of(layout, shape, self.axes):
+            tensor = arrange_image(image, WIDTH, cell)
+        else:
+            tensor = arrange_tensor(shape, self.axes, WIDTH, cell)
         if any(along.start for along in self.box):  # Its captions would count from the corner.
             tensor = replace(tensor, captions=())
         if self.is_whole:  # With the largest cells, memory makes its lines too long for values.
@@ -117,6 +121,7 @@ def coordinates(name: str, layout: Layout, axes: tuple[str, ...]) -> Scene:
         "axes": axes,
         "shape": [*map(str, layout.shape)],
         "margins": [str(before) for before, _ in layout.margins],
+        "isImage": layout.image_shape is not None,
         "size": str(layout.size),
         "digits": [(d.axis, str(d.divisor), str(d.extent), str(d.stride)) for d in layout._digits],
     }

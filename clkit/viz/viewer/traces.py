@@ -166,7 +166,7 @@ class _Scenery:
             Shown(
                 "work-items",
                 grid,
-                ("id2", "id1", "id0")[-len(grid.shape) :],
+                _id_names(part.log.grid.offset),
                 most=2 * MAX_ITEMS,
                 used=part.items,
             )
@@ -315,6 +315,11 @@ class _Scenery:
             found.append(describe_recording(recorder, 0, *facts, recordings.MAX_NUMBERS // share))
             steps, numbers = steps - len(found[-1]["line"]), numbers - found[-1]["numbers"]
         return found
+
+
+def _id_names(offset: tuple[int, ...]) -> tuple[str, ...]:
+    """Captions count from the grid's corner, and so read like id0−2=0."""
+    return tuple(f"id{n}{f'−{first}' * bool(first)}" for n, first in enumerate(offset))[::-1]
 
 
 def _around(recorder: Recorder, position: int, facts: Any) -> Scene:

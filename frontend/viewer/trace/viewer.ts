@@ -206,13 +206,13 @@ export class TraceViewer implements Listener, SourceListener {
     const own = stage.launch.regions.filter((n) => n >= 0 && !(n in stage.launch.before));
     const sheets = [...scene.buffers, ...own].flatMap((n) => {
       const tensor = scene.tensors[n];
+      const stored = tensor.isImage ? "as an image" : "in memory";
       const shape = `${tensor.space === "global" ? "" : `${tensor.space} `}${tensor.shape.join("×")}`;
       const isRow = tensor.digits.length < 2; // Its two views are the same.
       return this.views
         .slice(0, isRow ? 1 : 2)
         .map(
-          (view) =>
-            new Sheet(tensor, view, tensor.name, view === "memory" ? "in memory" : shape, this),
+          (view) => new Sheet(tensor, view, tensor.name, view === "memory" ? stored : shape, this),
         );
     });
     this.plain.clear();
