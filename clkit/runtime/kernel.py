@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from clkit.errors import ArgumentError, BuildError, MissingArgument, Unsupported
+from clkit.errors import ArgumentError, BuildError, MissingArgument
 from clkit.runtime.binding import Binding, Layouts, bind_arguments
 from clkit.runtime.compiler import Compiler
 from clkit.runtime.device_arrays import bind, is_device_array, shared_queue
@@ -184,12 +184,6 @@ class Kernel:
             assumed = sub_group_notes(source, self.name, self._defines, lanes)
             source, group, notes = source.launched(replace(call, local_size=group), self._defines)
             notes += assumed
-            if offset and source.group_as_written not in (None, group):
-                raise Unsupported(
-                    f"On {device}, each sub-group of {self.name} runs as a work-group of its own, "
-                    "which a global_offset would upset. Use groups of one sub-group, or "
-                    "clkit.use('interpreter')."
-                )
         arguments, how = tuple(binding.arguments), label(self._features(source))
         settings = self._defines, self._options
         declared = dict(enumerate(call.parameters))

@@ -40,7 +40,7 @@ def describe_image(layout: Layout) -> str:
 def arrange_image(layout: Layout, width: float, cell: float) -> Grid:
     """Slices and layers go one under another. A wider gap shows where an outer digit changes."""
     *_, height, length, channels = shape = layout.image_shape or ()
-    *_, down, across = layout.axes[: len(shape) - 1] if is_own_image(layout) else "yx"
+    *_, down, across = layout.axes[: len(shape) - 1] if is_own_image(layout) else ("y", "x")
     rows, tall = prod(shape[:-2]), 1 + (channels > 2)
     wide, space = ceil_div(channels, tall), 0.22 * cell * (cell >= cells.SMALLEST_SQUARE)
 

@@ -149,6 +149,12 @@ def test_the_size_of_sub_groups_can_be_given(run, size):
     assert "assumed" not in " ".join(plan.notes + clkit.trace(plan).notes)
 
 
+def test_sub_groups_with_an_offset(run):
+    kernel = clkit.Kernel(SUM, sub_group_size=4)
+    plan = kernel.plan(floats(19), global_size=16, local_size=8, global_offset=3)
+    assert run(plan)["y"].tolist() == [0, 1, 2, *np.repeat([18, 34, 50, 66], 4)]
+
+
 def test_an_assumed_size_is_stated():
     kernel, grid = clkit.Kernel(SUM, emulate=True), {"global_size": 32, "local_size": 32}
     plan = kernel.plan(floats(32), **grid)

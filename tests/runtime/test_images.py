@@ -82,9 +82,13 @@ def test_an_image_is_read_and_written(kernels, run):
     assert np.array_equal(run(plan)["y"], shifted(x))
 
 
-def test_a_constant_sampler_keeps_its_name_in_a_trace(kernels):
-    plan = kernels["shift"].plan(Image(numbers(1, 2)), Image(numbers(1, 2)), global_size=2)
-    assert clkit.trace(plan).why((0, 1)).steps[-1].expression.endswith("left_of(x, zeros, at))")
+def test_a_constant_sampler_keeps_its_name_in_a_trace():
+    kernel = clkit.Kernel("""
+    constant sampler_t zeros = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
+    #define READ(at) read_imagef(x, zeros, (int2)at)
+    kernel void k(image2d_t x, global float4 *y) { *y = READ(0); }""")
+    traced = clkit.trace(kernel.plan(Image(numbers(1, 2)), numbers(4), global_size=1))
+    assert traced.why(0).steps[0].expression == "read_imagef(x, zeros, (int2)0)"
 
 
 def test_a_call_updates_the_array_whatever_its_strides(kernels):

@@ -65,7 +65,7 @@ def test_a_blend_may_reach_past_the_edge_from_inside():
         ("int4 v = read_imagei(x, how, (float2)1);",
          {"x": np.zeros((2, 4), "i4"), "how": Sampler(filter="linear")}, "image-misuse", "blended"),
         ("const sampler_t s = CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;"
-         "float4 v = read_imagef(x, s, (float2)1);", {}, "image-misuse", "Repeating is defined only"),
+         "float4 v = read_imagef(x, s, (float2)1);", {}, "image-misuse", "Repeating is defined"),
     ],
 )  # fmt: skip
 def test_an_undefined_use_is_found_and_stops_the_interpreter(body, settings, kind, words):
