@@ -10,7 +10,7 @@ from clkit._rounding import ceil_div
 from clkit.errors import ArgumentError, Unsupported
 from clkit.ops.cpu import products as cpu
 from clkit.ops.framework.epilogue import ACTIVATIONS, Epilogue
-from clkit.ops.framework.launching import constant, given, launch
+from clkit.ops.framework.launching import constant, given, launch, scratch
 from clkit.ops.framework.operands import tensor
 from clkit.ops.framework.operation import Operation
 from clkit.ops.framework.problem import Problem, size_of, size_of_sums
@@ -148,6 +148,7 @@ def tuned(p: Linear, device: Device) -> Plan:
     step = launch(
         "linear/cpu_panels.cl",
         *(x, constant("w", tile.panels(p.w.T)), *p.epilogue.arguments(tile.panel), p.output()),
+        scratch("widened", (threads, tile.rows, p.depth * (p.dtype == np.float16))),
         *(cpu.tallies(threads), p.batch, p.depth, p.neurons),
         items=(threads,),
         group=(1,),

@@ -80,3 +80,18 @@ static inline void store_ragged(global ELEMENT *buffer, int index, int count, Ve
     #pragma nounroll
     for (int i = 0; i < count; i++) STORE(buffer, index + i, lanes.lane[i]);
 }
+
+// A half that is widened each time that it is used costs more than its multiplications. So rows of
+// halves are first copied to `room`, as floats. Either way, this gives floats.
+static inline global const float *widened_float(global const float *row, int count, global float *room)
+{
+    return row;
+}
+
+static inline global const float *widened_half(global const half *row, int count, global float *room)
+{
+    int i = 0;
+    for (; i + WIDTH <= count; i += WIDTH) STORE_N_float(WIDTH, room + i, LOAD_N_half(WIDTH, row + i));
+    for (; i < count; i++) room[i] = vload_half(i, row);
+    return room;
+}

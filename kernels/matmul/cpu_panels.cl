@@ -37,7 +37,7 @@ static inline void fetch_piece(Pieces *pieces, long columns)
 typedef struct { Pieces b, output; } Wanted;
 
 // If it `fills` the panel, the vectors come from b.
-ALWAYS_INLINE void multiply_step(global const LEFT *starts[ROWS], long k, int vectors,
+ALWAYS_INLINE void multiply_step(global const float *starts[ROWS], long k, int vectors,
                                  global const ELEMENT *b, bool fills, long columns,
                                  global Vector *panel, Sums *sums)
 {
@@ -50,14 +50,14 @@ ALWAYS_INLINE void multiply_step(global const LEFT *starts[ROWS], long k, int ve
         }
     #pragma unroll
     for (int row = 0; row < ROWS; row++) {
-        const float scalar = LOAD_AS(LEFT, starts[row], k);
+        const float scalar = starts[row][k];
         #pragma unroll
         for (int v = 0; v < VECTORS; v++)
             if (v < vectors) sums->at[row][v] += scalar * loaded[v];
     }
 }
 
-ALWAYS_INLINE void multiply(global const LEFT *starts[ROWS], int depth, int vectors,
+ALWAYS_INLINE void multiply(global const float *starts[ROWS], int depth, int vectors,
                             global const ELEMENT *b, bool fills, long columns, global Vector *panel,
                             Wanted wanted, Sums *sums)
 {
@@ -100,7 +100,8 @@ static inline void store_tile(const Sums *sums, int rows, int count, bool resume
 JOB void multiply_strip(int top, int count, bool fills, bool resumes, global const LEFT *a,
                         global const ELEMENT *b, Pieces next, global const float *bias,
                         global const float *slope, int activation, global ELEMENT *output,
-                        global Vector *strip, int rows, int columns, int depth, int whole_depth)
+                        global Vector *strip, global float *room, int rows, int columns, int depth,
+                        int whole_depth)
 {
     const int whole = count / PANEL * PANEL;
     for (int left = whole; fills && left < count; left += WIDTH)
@@ -108,9 +109,10 @@ JOB void multiply_strip(int top, int count, bool fills, bool resumes, global con
             strip[left / WIDTH * depth + k] = load_ragged(b, k * columns + left, count - left);
 
     // Rows past the edge repeat the last one, and are not stored.
-    global const LEFT *starts[ROWS];
+    global const float *starts[ROWS];
     #pragma unroll
-    for (int i = 0; i < ROWS; i++) starts[i] = a + MIN(top + i, rows - 1) * whole_depth;
+    for (int i = 0; i < ROWS; i++)
+        starts[i] = PASTE(widened_, LEFT)(a + MIN(top + i, rows - 1) * whole_depth, depth, room + i * depth);
 
     for (int left = 0; left < count; left += left < whole ? PANEL : WIDTH) {
         global ELEMENT *corner = output + top * columns + left;
@@ -146,7 +148,10 @@ kernel void matmul_cpu_panels(global const LEFT *a, global const ELEMENT *b,
     const int groups = (rows + ROWS - 1) / ROWS;
 
     Jobs jobs = take_seat(batch * strips * groups, tallies);
-    strip += jobs.seat * strip_vectors * depth;
+    // Each thread's scratch ends with room for ROWS rows of `a`, if they are halves.
+    const int widened = sizeof(LEFT) == 2 ? (ROWS + WIDTH - 1) / WIDTH : 0;
+    strip += jobs.seat * (strip_vectors + widened) * depth;
+    global float *room = (global float *)(strip + strip_vectors * depth);
 
     for (int job, held = -1; (job = next_job(&jobs, tallies)) >= 0; held = job / groups) {
         const int image = job / groups / strips, place = job / groups % strips;
@@ -164,7 +169,7 @@ kernel void matmul_cpu_panels(global const LEFT *a, global const ELEMENT *b,
         }
         multiply_strip(group * ROWS, right - left, job / groups != held, start > 0, a + start,
                        matrix + left, next, bias, slope, activation,
-                       output + image * rows * columns + left, strip, rows, columns, depth,
+                       output + image * rows * columns + left, strip, room, rows, columns, depth,
                        whole_depth);
     }
 }

@@ -24,7 +24,7 @@ from clkit.ops.quantized_linear import BLOCK_WORDS, in_panels, in_pieces, panel_
 from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Plan
 
-GPU_GROUP, RESIDENT = 512, 1
+_GPU_GROUP = 512
 
 
 def fused_plan(s: Sizes, weights: Weights, rows: int, device: Device) -> Plan:
@@ -61,7 +61,7 @@ def _in_one_launch(s: Sizes, weights: Weights, rows: int, device: Device) -> Pla
         own = RegisterTile(6, 2, width, clang_builtins=True).defines()
         more = [scratch("bytes", (rows, inputs // 32, BLOCK_WORDS))]
     else:
-        group, groups = GPU_GROUP, RESIDENT * device.compute_units
+        group, groups = _GPU_GROUP, device.compute_units
         packed = [in_pieces(w) for w in matrices(weights)]
         own, more = {"GROUP": group}, []
     norms = [n for b in weights.blocks for n in (b.attention_norm, b.feed_norm)]
@@ -87,7 +87,7 @@ def _in_one_launch(s: Sizes, weights: Weights, rows: int, device: Device) -> Pla
         defines={"ELEMENT": "float", "BITS": BITS[weights.head.format], **own}
         | {"ACROSS": s.width, "INNER": s.inner, "BLOCKS": len(weights.blocks), "VOCABULARY": words}
         | {"HEADS": s.heads, "KEY_HEADS": s.key_heads, "SIZE": s.head, "CONTEXT": s.context},
-        options=nvidia.register_limit(device, nvidia.registers_each(group * RESIDENT)),
+        options=nvidia.register_limit(device, nvidia.registers_each(group)),
     )
     return Plan(step.buffers, (step.launch,), device, name="Llama")
 

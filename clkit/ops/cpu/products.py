@@ -110,8 +110,9 @@ def product(
     strips = max(min(strips, panels), 1)
     strip_vectors = ceil_div(panels, strips) * tile.vectors + ceil_div(spare, tile.width)
     jobs = batch * strips * ceil_div(rows, tile.rows)
-    threads = thread_count(device, jobs, strip_vectors * depth * tile.width, scratch_limit)
-    strip = scratch("strip", (threads, strip_vectors * depth, tile.width))
+    room = (strip_vectors + ceil_div(tile.rows, tile.width) * (a.dtype == np.float16)) * depth
+    threads = thread_count(device, jobs, room * tile.width, scratch_limit)
+    strip = scratch("strip", (threads, room, tile.width))
     shared = a, b, *epilogue.arguments(tile.rows), output, strip, tallies(threads)
     return [
         launch(
