@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from clkit import ops, vendor
 from clkit.bench.report import Benchmark
 from clkit.bench.runner import benchmark
+from clkit.capturing import Capture, capture
 from clkit.checking import Report, check
 from clkit.errors import (
     ArgumentError,
@@ -44,6 +45,7 @@ __all__ = [
     "Buffer",
     "BuildError",
     "BuildWarning",
+    "Capture",
     "Device",
     "DeviceError",
     "DeviceWarning",
@@ -69,6 +71,7 @@ __all__ = [
     "TuningWarning",
     "Unsupported",
     "benchmark",
+    "capture",
     "check",
     "course",
     "current_device",

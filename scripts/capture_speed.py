@@ -12,7 +12,6 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -44,9 +43,9 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def added(timing: Callable[[bool], float]) -> float:
-    """It is timed with a capture and without, in turns, after a run that fills the caches."""
-    timing(True)
-    return median(timing(True) - timing(False) for _ in range(REPEATS))
+    """The best time with a capture, less the best without. They take turns."""
+    turns = [(timing(True), timing(False)) for _ in range(REPEATS)]
+    return min(slow for slow, _ in turns) - min(plain for _, plain in turns)
 
 
 def main() -> int:

@@ -1,6 +1,7 @@
 """The wheel, built from the sdist and installed in a clean environment outside the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
+from capturing.hosts import compiled, needs_linux
 from exercises.handing_in import read_csv
 from lab_server import listed_files, running_lab
 
@@ -18,10 +20,11 @@ pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).resolve().parents[1]
 
 
-def run(*command, cwd):
+def run(*command, cwd, status=0, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment |= variables
     result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    assert result.returncode == status, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout
 
 
@@ -56,6 +59,44 @@ def test_the_wheel_holds_the_package_the_kernels_and_the_course(wheel):
 
 def test_doctor(clkit, tmp_path):
     assert "Every check passed." in run(clkit, "doctor", cwd=tmp_path)
+
+
+@needs_linux
+def test_the_sanitizer_builds_its_layer_and_pytest_finds_its_option(clkit, tmp_path):
+    compiled("planted", tmp_path)
+    cache = {"XDG_CACHE_HOME": str(tmp_path / "empty cache")}
+    said = run(clkit, "sanitize", "--html", ".", "./planted", cwd=tmp_path, status=1, **cache)
+    assert "planted.c:11: out-of-bounds" in said and (tmp_path / "smooth-0.html").exists()
+
+    # pytest stays out of the environment, in which an undeclared dependency must show.
+    python, tools = clkit.with_name("python"), tmp_path / ".tools"
+    pins = CHECKOUT / "constraints.txt"
+    run(python, "-m", "pip", "install", "-c", pins, "--target", tools, "pytest", cwd=tmp_path)
+    (tmp_path / "test_it.py").write_text("import os\ndef test_it(): os.system('./planted')")
+    pytest_there = python, "-m", "pytest", "--clkit-sanitize"
+    said = run(*pytest_there, cwd=tmp_path, status=1, PYTHONPATH=str(tools), **cache)
+    assert "planted.c:11: out-of-bounds" in said and "1 failed" in said
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_the_readmes_examples_and_the_viewer(clkit, tmp_path, route):
+    python, found = clkit.with_name("python"), {}
+    if route == "git":
+        found = {"PYTHONPATH": str(tmp_path / "from git")}
+        where = "--target", found["PYTHONPATH"], f"git+{CHECKOUT.as_uri()}"
+        run(python, "-m", "pip", "install", "--no-deps", *where, cwd=tmp_path)
+    readme = (CHECKOUT / "README.md").read_text("utf-8")
+    code = "".join(re.findall(r"```python\n(.*?)```", readme, re.DOTALL))
+    code += """
+import numpy, clkit
+ones = numpy.ones((4, 4), "float32")
+clkit.trace(clkit.ops.matmul.plan(ones, ones, variant="naive")).save_html("page.html")
+print(clkit.__file__)
+"""
+    said = run(python, "-c", code, cwd=tmp_path, **found)
+    assert said.splitlines()[-1].startswith(found.get("PYTHONPATH", str(clkit.parents[1])))
+    bundle = (CHECKOUT / "clkit/viz/viewer/bundle.js").read_text("utf-8")
+    assert bundle[:100] in (tmp_path / "page.html").read_text("utf-8")
 
 
 def test_the_quick_benchmark(clkit, tmp_path):

@@ -15,14 +15,14 @@ import clkit
 
 EXPORTS = {
     "clkit": """
-        ArgumentError Benchmark Buffer BuildError BuildWarning Device DeviceError DeviceWarning
-        Error Finding Image Kernel KernelCrash KernelTimeout Launch Layout Loaded Local Measurement
-        Plan Sampler
-        Report Roofline Run Sweep Trace Tuning TuningWarning Unsupported benchmark check course
-        current_device debug devices explore measure models ops roofline sweep trace tune use vendor
-        viz winograd
+        ArgumentError Benchmark Buffer BuildError BuildWarning Capture Device DeviceError
+        DeviceWarning Error Finding Image Kernel KernelCrash KernelTimeout Launch Layout Loaded
+        Local Measurement Plan Report Roofline Run Sampler Sweep Trace Tuning TuningWarning
+        Unsupported benchmark capture check course current_device debug devices explore measure
+        models ops roofline sweep trace tune use vendor viz winograd
     """,
     "clkit.bench": "",
+    "clkit.capturing": "Capture CapturedLaunch Verdict capture",
     "clkit.course": "cases exercises photograph resnet",
     "clkit.course.cases": """
         Case Coalesced ConflictFree Moves Output Shared SinglePrecision Vectors ceil_div exercise
@@ -58,6 +58,7 @@ MEMBERS = {
         scores variant
     """,
     "Buffer": "contents dtype layout name nbytes packed role",
+    "Capture": "launches load notes plans sanitize save",
     "Device": """
         cl compute_units extensions global_memory kind local_memory max_buffer max_work_group_size
         max_work_item_sizes name runtime vector_width
@@ -98,6 +99,8 @@ MEMBERS = {
     "Tuning": """
         best candidates default failures forget measurement name path plan plot recalled space
     """,
+    "capturing.CapturedLaunch": "plan problem results shaped",
+    "capturing.Verdict": "findings passed sampled save_html traced unchecked",
     "models.Llama": "close decode encode generate logits plan pretrained profile using",
     "models.Stage": "bytes launches name seconds",
     "models.TokenProfile": "fused_seconds gbytes_per_s least_seconds plot seconds stages",
@@ -160,6 +163,7 @@ MEMBERS = {
 POSITIONS = {
     "Kernel": "source name",
     "Layout": "name shape",
+    "capture": "kernels",
     "check": "got want",
     "ops.avg_pool2d": "x kernel_size stride padding",
     "ops.conv1x1": "x w bias stride",

@@ -8,14 +8,18 @@ import numpy as np
 
 from clkit.errors import Unsupported
 from clkit.layouts import Layout
-from clkit.runtime.plan import Argument, Buffer, Local, Window
+from clkit.layouts.pixels import CHANNEL_TYPES, CODES, KINDS, ORDERS, ImageFormat
+from clkit.layouts.samplers import ADDRESSING, FILTERS, Sampler
+from clkit.runtime.plan import Argument, Buffer, Local, Pixels, Window
 from clkit.source.numeric_types import stored_lanes
 from clkit.source.signatures import Parameter
 
+_ADDRESS_NONE, _FILTER_NEAREST = 0x1130, 0x1140
+_NAMES = {code: name for name, code in CODES.items()}
 _UNSEEN = {
     "svm": "is shared virtual memory, whose size a capture cannot tell",
     "unknown": "was set before the capture began, or its memory has been released",
-    "value": "is memory that was not made by one of OpenCL's own calls",
+    "value": "was not made by one of OpenCL's own calls",
 }
 
 
@@ -41,15 +45,16 @@ class Bound:
 def bind(given: Sequence[Given]) -> Bound:
     bound = Bound()
     for one in given:
-        bound.arguments[one.parameter.name] = None if _is_buffer(one) else _argument(one)
-    for sharers in _overlapping([one for one in given if _is_buffer(one)]):
+        bound.arguments[one.parameter.name] = None if _is_memory(one) else _argument(one)
+    for sharers in _overlapping([one for one in given if _is_memory(one)]):
         _add_buffer(bound, sorted(sharers, key=lambda one: [*bound.arguments].index(one[0].name)))
     bound.buffers.sort(key=lambda buffer: [*bound.arguments].index(buffer.name))
     return bound
 
 
-def _is_buffer(one: Given) -> bool:
-    return one.facts["kind"] == "buffer" and one.parameter.space in ("global", "constant")
+def _is_memory(one: Given) -> bool:
+    spaces = {"buffer": ("global", "constant"), "image": ("image",)}
+    return one.parameter.space in spaces.get(one.facts["kind"], ())
 
 
 def _argument(one: Given) -> Argument:
@@ -65,13 +70,26 @@ def _argument(one: Given) -> Argument:
         if parameter.lanes > 1:
             return value
         return value.reshape(()) if parameter.dtype.names else value[0]
-    if kind == "room" or (kind == "value" and not any(raw)):
+    if parameter.space == kind == "sampler":
+        normalized, addressing, filter = facts["modes"]
+        modes = ADDRESSING[addressing - _ADDRESS_NONE], FILTERS[filter - _FILTER_NEAREST]
+        return Sampler(*modes, normalized=bool(normalized))
+    is_null = kind == "room" or (kind == "value" and not any(raw))
+    if parameter.space in ("global", "constant") and is_null:
         return None
     raise Unsupported(f"`{parameter.declaration}` {_UNSEEN.get(kind, f'was given a {kind}')}.")
 
 
 def _elements(parameter: Parameter, size: int) -> np.dtype:
     return np.dtype("uint8") if size % parameter.dtype.itemsize else parameter.dtype
+
+
+def _format(one: Given) -> ImageFormat:
+    kind, (order, channels) = one.parameter.image, map(_NAMES.get, one.facts["format"])
+    if order not in ORDERS or channels not in CHANNEL_TYPES:
+        codes = ", ".join(f"{_NAMES.get(code) or hex(code)}" for code in one.facts["format"])
+        raise Unsupported(f"`{one.parameter.declaration}` has a format that clkit lacks: {codes}.")
+    return ImageFormat(kind, tuple(one.facts["pixels"][: len(KINDS[kind])]), order, channels)
 
 
 def _overlapping(buffers: list[Given]) -> Iterator[list[Given]]:
@@ -95,11 +113,19 @@ def _add_buffer(bound: Bound, sharers: list[Given]) -> None:
         for one in sharers:
             memory[one.span.start - start : one.span.stop - start] = memoryview(one.contents)
     for one in sharers:
-        is_whole = len(one.span) == size
-        window = Window(name, one.span.start - start, len(one.span))
-        bound.arguments[one.parameter.name] = name if is_whole else window
+        is_whole, first = len(one.span) == size, one.span.start - start
+        argument: Argument = name if is_whole else Window(name, first, len(one.span))
+        if one.parameter.image:
+            argument = Pixels(name, _format(one), first)
+        bound.arguments[one.parameter.name] = argument
         if is_whole and one is not sharers[0]:
             bound.aliases[one.parameter.name] = name
-    contents = memory.view(_elements(sharers[0].parameter, size))
+    own = bound.arguments[name]
+    if isinstance(own, Pixels) and own.nbytes == size:
+        contents = memory.view(own.format.dtype).reshape(own.format.shape)
+        layout = Layout._of_image(contents.shape, len(own.format.size))
+    else:
+        contents = memory.view(_elements(sharers[0].parameter, size))
+        layout = Layout.plain(contents.shape)
     role: Any = "input" if all(one.parameter.const for one in sharers) else "inout"
-    bound.buffers.append(Buffer(name, role, contents.dtype, Layout.plain(contents.shape), contents))
+    bound.buffers.append(Buffer(name, role, contents.dtype, layout, contents))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from clkit._display import Table, Tabular, format_shape
 from clkit._folders import replacing
 from clkit.capturing import records
-from clkit.capturing.launches import CapturedLaunch, Planner
+from clkit.capturing.launches import CapturedLaunch, Planner, launches
 from clkit.capturing.programs import NO_SOURCE
 from clkit.capturing.records import WHY, Records
 from clkit.errors import ArgumentError
@@ -78,9 +78,10 @@ class Capture(Tabular):
         return sanitize(self, read_suppressions(suppressions), sample=sample)
 
     def _left_out(self, *, by_choice: bool) -> Iterator[str]:
-        for (kernel, why), times in self._records.left_out.items():
-            if times and (why in records.BY_CHOICE) == by_choice:
-                yield f"{kernel}: {counted(times, 'launch', 'launches')} left out, {WHY[why]}."
+        for why in (why for why in WHY if (why in records.BY_CHOICE) == by_choice):
+            counts = {k: n for (k, one), n in self._records.left_out.items() if n and one == why}
+            if counts:
+                yield f"{', '.join(counts)}: {launches(sum(counts.values()))} left out, {WHY[why]}."
 
     def _choices(self) -> Iterator[str]:
         return self._left_out(by_choice=True)
@@ -93,20 +94,19 @@ class Capture(Tabular):
     def _problems(self) -> Iterator[str]:
         problems = Counter((one.kernel, one.problem) for one in self.launches if one.problem)
         for (kernel, problem), times in problems.items():
-            yield f"{kernel}: no plan for {counted(times, 'launch', 'launches')}. {problem}"
+            yield f"{kernel}: no plan for {launches(times)}. {problem}"
 
     def _without_source(self) -> Iterator[str]:
         """The one problem that shows without reading any kernel."""
         programs = Counter((one.kernel, one._description["program"]) for one in self.launches)
         for (kernel, program), times in programs.items():
             if None in self._records.parsed(program):
-                yield f"{kernel}: no plan for {counted(times, 'launch', 'launches')}. {NO_SOURCE}"
+                yield f"{kernel}: no plan for {launches(times)}. {NO_SOURCE}"
 
     def _headline(self) -> str:
-        launches = self.launches
-        kernels = counted(len({launch.kernel for launch in launches}), "kernel")
-        text = f"{counted(len(launches), 'launch', 'launches')} of {kernels}."
-        for one in launches:
+        kept = self.launches
+        text = f"{launches(len(kept))} of {counted(len({one.kernel for one in kept}), 'kernel')}."
+        for one in kept:
             if one._entry.watched and one._entry.status is None and self._records.is_whole:
                 text += f" The program ended during launch {one.number}, of {one.kernel}."
         return text

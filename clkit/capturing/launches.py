@@ -20,6 +20,11 @@ from clkit.runtime.devices.selection import current_device
 from clkit.runtime.plan import Launch, Plan
 from clkit.source.signatures import Parameter
 from clkit.source.text import Source
+from clkit.tracing.findings import counted
+
+
+def launches(count: int) -> str:
+    return counted(count, "launch", "launches")
 
 
 class Planner:
@@ -142,5 +147,5 @@ class CapturedLaunch:
                     f"{name} has {buffer.layout.size:,} elements of {buffer.dtype}, but the shape "
                     f"{format_shape(layout.shape)} takes {layout.size:,}."
                 )
-            buffers[buffer.name] = replace(buffer, layout=layout)
+            buffers[buffer.name] = replace(buffer, layout=layout, contents=buffer.packed())
         return replace(plan, buffers=tuple(buffers.values()))

@@ -203,31 +203,38 @@ def _facts_of_value(value: Any) -> dict[str, Any]:
 def _facts(value: Any, values: list[Any]) -> dict[str, Any]:
     if isinstance(value, dict):
         return value
-
-    def whole(memory: Any) -> int:
-        parent = None if isinstance(memory, cl.Image) else memory.associated_memobject
-        return (memory if parent is None else parent).int_ptr
-
-    others = (None if isinstance(other, dict) else whole(other) for other in values)
-    first = list(others).index(whole(value))
+    wholes = [None if isinstance(other, dict) else _allocation(other)[0] for other in values]
+    whole, start = _allocation(value)
+    where = {"memory": wholes.index(whole), "start": start}
     if not isinstance(value, cl.Image):
-        return {"kind": "buffer", "start": value.offset, "memory": first, "size": value.size}
-    sides = value.width, value.height, value.depth, value.array_size
-    pixels = [*filter(None, sides), 1, 1][:3]
+        return {"kind": "buffer", **where, "size": value.size}
+    pixels = [*filter(None, (value.width, value.height, value.depth, value.array_size)), 1, 1][:3]
     format = [value.format.channel_order, value.format.channel_data_type]
     size = math.prod(pixels) * value.element_size
-    shape = {"type": value.type, "format": format, "pixels": pixels}
-    return {"kind": "image", **shape, "memory": first, "size": size}
+    return {"kind": "image", "format": format, "pixels": pixels, **where, "size": size}
+
+
+def _allocation(memory: Any) -> tuple[int, int]:
+    """The handle of the memory that this is a part of, and where in that it starts."""
+    if memory.type == cl.mem_object_type.IMAGE1D_BUFFER:
+        memory = memory.buffer
+    parent = memory.associated_memobject if memory.type == cl.mem_object_type.BUFFER else None
+    return (memory.int_ptr, 0) if parent is None else (parent.int_ptr, memory.offset)
 
 
 def _start_reading(queue: Any, memory: Any, facts: dict[str, Any], waits: Any) -> tuple[Any, Any]:
     if "memory" not in facts:
         return None, None
     array = np.empty(facts["size"], np.uint8)
-    region = {"origin": (0, 0, 0), "region": facts["pixels"]} if "pixels" in facts else {}
+    # enqueue_copy knows only some kinds of image.
+    image = (queue, memory, (0, 0, 0), tuple(facts["pixels"])) if "pixels" in facts else None
     if memory.flags & _HIDDEN:
         copy = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, array.size)
-        region |= {"offset": 0} if region else {}
-        waits = [cl.enqueue_copy(queue, copy, memory, wait_for=waits, **region)]
-        memory, region = copy, {}
-    return array, cl.enqueue_copy(queue, array, memory, is_blocking=False, wait_for=waits, **region)
+        if image:
+            copied = cl._cl._enqueue_copy_image_to_buffer(*image[:2], copy, *image[2:], 0, waits)
+        else:
+            copied = cl.enqueue_copy(queue, copy, memory, wait_for=waits)
+        memory, waits = copy, [copied]
+    elif image:
+        return array, cl._cl._enqueue_read_image(*image, array, wait_for=waits, is_blocking=False)
+    return array, cl.enqueue_copy(queue, array, memory, is_blocking=False, wait_for=waits)

@@ -40,7 +40,7 @@ class Description(TypedDict):
 
     value: hex. room, for local memory or a null pointer: size. sampler: modes. svm. unknown.
     buffer: size, start, and `memory`, the place of the first argument in the same allocation.
-    image: size, memory, and OpenCL's type, format and pixels.
+    image: those three, its pixels along each axis, and OpenCL's two numbers for its format.
     """
 
     kernel: str

@@ -105,13 +105,13 @@ class _Sanitizer:
         count = min(total, max(1, items // math.prod(call.local_size)))
         while True:
             groups = None if count == total else some_groups(call.group_counts, count)
-            most = max(limit, DEFAULT_LIMIT) if count == 1 else limit
+            most = max(limit, DEFAULT_LIMIT) if count <= 2 else limit  # A race takes two.
             try:
                 return trace(plan, groups=groups, limit=most, timeout=seconds)
             except TooManyAccesses:
                 if count == 1:
                     raise
-                count = max(1, count // 8)
+                count = max(2, count // 8) if count > 2 else 1
 
 
 def _changed(plan: Plan, **changes: Any) -> Plan:

@@ -12,10 +12,10 @@ import pytest
 from clkit.capturing import wrapping
 from clkit.capturing.choices import Choice
 from clkit.capturing.environment import environment
+from clkit.capturing.launches import launches
 from clkit.capturing.origins import Neighbourhood
 from clkit.capturing.sanitizer import ALIKE, sanitize
 from clkit.capturing.suppressions import read_suppressions
-from clkit.capturing.verdicts import launches
 from clkit.errors import Error
 from clkit.tracing.findings import counted
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from textwrap import indent
 
 from clkit._display import text_table
-from clkit.capturing.launches import CapturedLaunch
+from clkit.capturing.launches import CapturedLaunch, launches
 from clkit.capturing.suppressions import Suppression
 from clkit.runtime.handover import DEFAULT_GROUP_SIZE
 from clkit.runtime.storage import PathLike
@@ -17,10 +17,6 @@ from clkit.tracing.results import Trace
 
 _NOTES = 3  # of the traces of each kernel
 _ALWAYS = "Reads of global memory that the program never filled are not looked for."
-
-
-def launches(count: int) -> str:
-    return counted(count, "launch", "launches")
 
 
 @dataclass
@@ -157,6 +153,7 @@ class Verdict:
         rows = [
             [kernel, f"{it.launches:,}", f"{it.traced:,}", _share(it), found[kernel]]
             for kernel, it in self._kernels.items()
+            if it.traced or it.unchecked
         ]
         if rows:
             yield text_table(["kernel", "launches", "traced", "work-groups", "findings"], rows)

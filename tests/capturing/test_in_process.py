@@ -1,15 +1,18 @@
 """`with clkit.capture()`, on plain pyopencl."""
 
+import re
 import threading
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
+import pyopencl.tools
 import pytest
 from pyopencl import enqueue_nd_range_kernel
 
 import clkit
-from clkit.capturing import Capture, capture
+from clkit import Capture, capture
 
 SOURCE = """
 kernel void add(global const float *x, global float *y, float more)
@@ -87,7 +90,8 @@ def test_each_way_to_set_arguments_and_to_launch(queue, program):
 
 def test_sub_buffers_and_pyopencls_own_kernels(queue, add):
     whole = buffer(queue, np.arange(4096, dtype="float32"))
-    array = cl.array.to_device(queue, X)
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    array = cl.array.to_device(queue, X, allocator=pool)
     with capture() as captured:
         add(queue, (8,), None, whole, whole.get_sub_region(8192, 32), ONE)
         doubled = array[2:] * 2
@@ -162,3 +166,10 @@ def test_a_program_from_pyopencls_cache_keeps_its_source(queue, monkeypatch, tmp
         cached.add(queue, (8,), None, y, y, ONE)
         built().add(queue, (8,), None, y, y, ONE)
     assert [plan.run("interpreter")["y"][0] for plan in captured.plans] == [3, 6]
+
+
+def test_the_manuals_example(capsys):
+    page = (Path(__file__).parents[2] / "docs/capture.md").read_text("utf-8")
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print.*# (.*)", code)

@@ -130,45 +130,53 @@ typedef struct {
     size_t size, pixels[3];
 } Memory;
 
-// Describe an argument, and fill in `all[place]` if it is memory.
-static void add_argument(Text *text, handle kernel, unsigned place, Memory *all)
+static void add_image(Text *text, Memory *it, unsigned type)
 {
-    char *argument = recall(argument_of(kernel, place)), *is_alive = NULL;
-    handle memory = NULL;
-    if (argument && sscanf(argument, "%p", &memory) == 1)
-        is_alive = recall(key("memory %p", memory));
-    if (!is_alive) add(text, "%s", argument && !memory ? argument : "{\"kind\":\"unknown\"}");
-    const unsigned type = is_alive ? number(NEXT(GetMemObjectInfo), memory, MEM_TYPE) : 0;
-    free(argument), free(is_alive);
-    if (!type) return;
+    query *ask = NEXT(GetImageInfo);
+    size_t *pixels = it->pixels;
+    const int has_rows = type < IMAGE1D;
+    pixels[0] = number(ask, it->memory, IMAGE_WIDTH);
+    pixels[1] = has_rows ? number(ask, it->memory, IMAGE_HEIGHT) : 1;
+    pixels[2] = type == IMAGE3D ? number(ask, it->memory, IMAGE_DEPTH) : 1;
+    if (type == IMAGE2D_ARRAY || type == IMAGE1D_ARRAY)
+        pixels[1 + has_rows] = number(ask, it->memory, IMAGE_ARRAY_SIZE);
+    it->size = pixels[0] * pixels[1] * pixels[2] * number(ask, it->memory, IMAGE_ELEMENT_SIZE);
+    const uint64_t format = number(ask, it->memory, IMAGE_FORMAT);
+    add(text, "{\"kind\":\"image\",\"format\":[%u,%u],\"pixels\":[%zu,%zu,%zu]", (unsigned)format,
+        (unsigned)(format >> 32), pixels[0], pixels[1], pixels[2]);
+}
 
+static void add_memory(Text *text, handle memory, Memory *all, unsigned place)
+{
+    query *ask = NEXT(GetMemObjectInfo);
+    const unsigned type = number(ask, memory, MEM_TYPE);
     Memory *it = &all[place];
-    it->memory = memory;
-    if (type == BUFFER) {
-        handle parent = (handle)number(NEXT(GetMemObjectInfo), memory, MEM_PARENT);
-        it->whole = parent ? parent : memory;
-        it->size = number(NEXT(GetMemObjectInfo), memory, MEM_SIZE);
-        add(text, "{\"kind\":\"buffer\",\"start\":%zu",
-            parent ? (size_t)number(NEXT(GetMemObjectInfo), memory, MEM_OFFSET) : 0);
-    } else {
-        query *ask = NEXT(GetImageInfo);
-        const uint64_t format = number(ask, memory, IMAGE_FORMAT);
-        const int is_flat = type < IMAGE1D;
-        it->whole = memory;
-        it->pixels[0] = number(ask, memory, IMAGE_WIDTH);
-        it->pixels[1] = is_flat ? number(ask, memory, IMAGE_HEIGHT) : 1;
-        it->pixels[2] = type == IMAGE3D ? number(ask, memory, IMAGE_DEPTH) : 1;
-        if (type == IMAGE2D_ARRAY || type == IMAGE1D_ARRAY)
-            it->pixels[1 + is_flat] = number(ask, memory, IMAGE_ARRAY_SIZE);
-        it->size =
-            it->pixels[0] * it->pixels[1] * it->pixels[2] * number(ask, memory, IMAGE_ELEMENT_SIZE);
-        add(text, "{\"kind\":\"image\",\"type\":%u,\"format\":[%u,%u],\"pixels\":[%zu,%zu,%zu]",
-            type, (unsigned)format, (unsigned)(format >> 32), it->pixels[0], it->pixels[1],
-            it->pixels[2]);
+    *it = (Memory){.memory = memory, .whole = memory, .size = number(ask, memory, MEM_SIZE)};
+    if (type == BUFFER) add(text, "{\"kind\":\"buffer\"");
+    else add_image(text, it, type);
+
+    size_t start = 0;
+    if (type == IMAGE1D_BUFFER)
+        it->whole = (handle)number(NEXT(GetImageInfo), memory, IMAGE_BUFFER);
+    if ((type == BUFFER || type == IMAGE1D_BUFFER) && number(ask, it->whole, MEM_PARENT)) {
+        start = number(ask, it->whole, MEM_OFFSET);
+        it->whole = (handle)number(ask, it->whole, MEM_PARENT);
     }
     unsigned first = 0;
     while (all[first].whole != it->whole) first++;
-    add(text, ",\"memory\":%u,\"size\":%zu}", first, it->size);
+    add(text, ",\"memory\":%u,\"start\":%zu,\"size\":%zu}", first, start, it->size);
+}
+
+// Describe an argument, and fill in `all[place]` if it is memory.
+static void add_argument(Text *text, handle kernel, unsigned place, Memory *all)
+{
+    char *argument = recall(argument_of(kernel, place));
+    handle memory = NULL;
+    if (argument) sscanf(argument, "%p", &memory);
+    char *is_alive = recall(key("memory %p", memory));
+    if (is_alive) add_memory(text, memory, all, place);
+    else add(text, "%s", argument && !memory ? argument : "{\"kind\":\"unknown\"}");
+    free(argument), free(is_alive);
 }
 
 // Start to read memory, after the events. What the host may not read goes through a copy.
