@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import foundations  # noqa: F401 (these register their diagrams)
+import hosts  # noqa: F401
 import language  # noqa: F401
 import later  # noqa: F401
 from canvas import DIAGRAMS, Canvas
