@@ -92,7 +92,15 @@ def make_image(
     description.buffer = over
     # pyopencl's create_image does not know that a 1-D array has its layers where a height would be.
     image = cl.Image.__new__(cl.Image)
-    cl.Image._custom_init(image, queue.context, flags, wanted, description, None)
+    try:
+        cl.Image._custom_init(image, queue.context, flags, wanted, description, None)
+    except cl.Error as error:
+        if over is None or error.code != cl.status_code.INVALID_MEM_OBJECT:
+            raise
+        raise Unsupported(
+            f"{device.name} will not make an image of a part of `{name}`. Run it with "
+            "plan.run('interpreter')."
+        ) from None
     return image
 
 

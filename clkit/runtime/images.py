@@ -31,11 +31,13 @@ class Image:
     normalized: bool = False
 
     def __post_init__(self) -> None:
-        if not hasattr(self.array, "__array__") or isinstance(self.array, np.generic):
+        if isinstance(self.array, list | tuple | Image) or not as_unmasked(self.array).ndim:
             raise ArgumentError(
-                f"Image takes a NumPy array, not a {type(self.array).__name__}. Convert it first, "
-                "as in np.array(pixels, np.float32)."
+                f"Image takes a NumPy array, but it was given a {type(self.array).__name__}. "
+                "Convert it first, as in np.array(pixels, np.float32)."
             )
+        if not hasattr(self.array, "__array__"):  # such as a picture from Pillow
+            object.__setattr__(self, "array", as_unmasked(self.array))
         one_of("order", self.order, (None, *pixels.ORDERS))
         one_of("normalized", self.normalized, (False, True))
         _channel_type(self)

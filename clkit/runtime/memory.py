@@ -23,8 +23,8 @@ class Memory:
 
     def window(self, window: Window | Pixels) -> "cl.Buffer":
         device = self.queue.device
-        if (window.start, window.nbytes) == (0, self.buffer.nbytes):
-            return self.handle
+        if not window.start and (isinstance(window, Pixels) or window.nbytes == self.buffer.nbytes):
+            return self.handle  # An image may be shorter than its buffer.
         if window.start % (alignment := device.mem_base_addr_align // 8):
             raise Unsupported(
                 f"{device.name} starts a sub-buffer only at a multiple of {alignment} bytes, but "

@@ -1,12 +1,18 @@
 """Images and samplers as arguments: on a device, on the interpreter, and given wrongly."""
 
 import pickle
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import clkit
 from clkit import Image, Layout, Sampler
+from clkit.layouts.pixels import ImageFormat
+from clkit.runtime.plan import Pixels
 
 SOURCE = """
 constant sampler_t zeros = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
@@ -115,10 +121,32 @@ def test_a_sampler_is_an_argument(kernels, run):
     assert run(plan)["y"] == pytest.approx([0.25, 0, 0, 1], abs=1 / 256)
 
 
+def test_a_picture_from_pillow(kernels):
+    x, y = Image(PIL.Image.new("RGBA", (2, 1), (255, 0, 51, 0)), normalized=True), numbers(4)
+    kernels["sample"](x, Sampler(), y, (1, 0), global_size=1)
+    assert y == pytest.approx([1, 0, 0.2, 0])
+
+
 def test_an_image_of_a_buffer_shares_its_memory(kernels, run):
     x, y = numbers(12, dtype=np.uint32), np.zeros(3, np.uint32)
     plan = kernels["shared"].plan(Image(x.reshape(3, 4)), x, y, global_size=3)
     assert len(plan.buffers) == 2 and run(plan)["y"].tolist() == [1, 9, 17]
+
+
+def test_an_image_of_a_part_of_a_buffer(kernels, run):
+    x, y = numbers(1024, dtype=np.uint32), np.zeros(2, np.uint32)
+    plan = kernels["shared"].plan(Image(x.reshape(-1, 4)), x, y, global_size=2)
+
+    def from_byte(start):
+        (launch,), format = (
+            plan.launches,
+            ImageFormat("image1d_buffer_t", (2,), "RGBA", "UNSIGNED_INT32"),
+        )
+        arguments = Pixels("x", format, start), "x", "y"
+        return replace(plan, launches=(replace(launch, arguments=arguments),))
+
+    assert run(from_byte(0))["y"].tolist() == [1, 9]
+    assert from_byte(1024).run("interpreter")["y"].tolist() == [257, 265]
 
 
 def test_questions_about_an_image(kernels, run):
@@ -154,10 +182,11 @@ def test_a_layout_packs_a_tensor_into_an_image(kernels, run):
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda: Image([[1.0]]), "takes a NumPy array, not a list"),
+        (lambda: Image([[1.0]]), "NumPy array, but it was given a list"),
         (lambda: Image(np.zeros((2, 2, 4))), "the array is float64"),
         (lambda: Image(numbers(2, 2), normalized=True), "A normalized image holds one of int8"),
         (lambda: Image(numbers(2, 2), order="RGB"), "order is 'RGB'"),
+        (lambda: Image("photo.png"), "it was given a str"),
         (lambda: Sampler("wrap"), "addressing is 'wrap'"),
         (lambda: Sampler(filter="cubic"), "filter is 'cubic'"),
         (lambda: Layout("nh|Cw4|c", (1, 2, 3, 4)), "bars part a tag"),
@@ -203,6 +232,13 @@ def test_what_a_device_cannot_hold_is_named(kernels):
     with pytest.raises(clkit.Unsupported, match="only an image1d_buffer_t can share"):
         plan(Image(x := numbers(1, 1, 4)), x).run()
     assert plan(Image(x, order="ARGB")).run("interpreter")["y"].tolist() == [1, 2, 3, 0]
+
+
+def test_the_manuals_examples():
+    page = (Path(__file__).parents[2] / "docs" / "images.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len(examples) == 4
+    exec("".join(examples), {})
 
 
 def test_an_edit_must_keep_an_images_type(kernels):

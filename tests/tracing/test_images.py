@@ -110,6 +110,13 @@ def test_a_read_write_image_needs_its_own_fence(flag):
     assert ["needs CLK_IMAGE_MEM_FENCE" in cause for cause in causes] == [True] * (flag != "IMAGE")
 
 
+@pytest.mark.parametrize("options", ["", "-cl-std=CL2.0"])
+def test_read_write_in_other_versions(options):
+    text = "kernel void k(read_write image1d_t y) { write_imagef(y, 0, read_imagef(y, 0) + 1); }"
+    clkit.Kernel(text, options=options)(Image(y := np.float32([2])), global_size=1)
+    assert y == 3
+
+
 def test_pixels_that_nothing_wrote():
     first = plan(f"if (at.x < 3) {copy('1')}")
     assert clkit.trace(first).coverage["y"].never_written.all(axis=2).tolist() == [[0, 0, 0, 1]] * 2
@@ -157,6 +164,13 @@ def test_a_packed_tensor_is_drawn_at_its_pixels():
     assert (np.ptp(top, axis=1) == 0).all() and (np.diff(top[:, 0, 0]) > 0.4).all()
     texts = [text.get_text() for text in layout.plot((1, 5, 2, 3)).texts]
     assert "(n=1, c=5, h=2, w=3)  →  pixel (8, 5), channel 1" in texts
+
+
+def test_a_long_image_is_drawn_in_pieces_of_whole_blocks():
+    grid = arrange_memory(Layout(PACKED, (1, 256, 3, 7)), 5, 0.05)
+    assert grid.width <= 5 and len({*zip(grid.x.round(3), grid.y.round(3), strict=True)}) == 5376
+    starts = np.flatnonzero(grid.x.reshape(3, -1, 4)[0, :, 0] == grid.x.min())
+    assert len(starts) > 1 and not (starts % 7).any()
 
 
 @pytest.mark.parametrize("layouts", [{}, {"x": PACKED, "y": PACKED}])

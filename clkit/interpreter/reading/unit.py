@@ -21,7 +21,7 @@ _PRELUDE_FILE = "/prelude.h"
 _TYPES = [name + width for name in DTYPES for width in WIDTHS]
 _TYPES += ["size_t", "ptrdiff_t", "intptr_t", "uintptr_t"]
 _FEATURES = (
-    "__opencl_c_int64 "
+    "__opencl_c_int64 __opencl_c_images __opencl_c_read_write_images "
     "__opencl_c_work_group_collective_functions __opencl_c_atomic_order_seq_cst "
     "__opencl_c_atomic_scope_device cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative "
     "cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_ballot "
@@ -31,7 +31,8 @@ _FEATURES = (
 _OPTIONAL = "-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue"
 _LATER_NAMES = re.compile(
     r"\b(?:work_group_(?:barrier|all|any|broadcast|reduce_\w+|scan_\w+)|get_\w+_linear_id|ctz"
-    r"|get_enqueued_\w+|memory_(?:scope|order)\w*|atomic_(?:u?int|u?long|float|double|flag))\b"
+    r"|(?:__)?read_write(?= +image)|get_enqueued_\w+|memory_(?:scope|order)\w*"
+    r"|atomic_(?:u?int|u?long|float|double|flag))\b"
 )
 _VENDORS_NAMES = re.compile(r"intel_sub|_2D2D|_3D3D|shfl")
 _PASSED_ON = re.compile(r"-[DU].+|-w|-Werror|-cl-single-precision-constant|-cl-fast-relaxed-math")
