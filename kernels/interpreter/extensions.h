@@ -40,6 +40,14 @@ CLKIT_BLOCKS_IN(local)
 CLKIT_COPIES(local, global)
 CLKIT_COPIES(global, local)
 
+// Arm's and Qualcomm's dot products of integers.
+#define CLKIT_ARM_DOTS(R, BYTES, SHORTS)                                                          \
+    R CLKIT_ANY arm_dot(BYTES, BYTES); R CLKIT_ANY arm_dot_acc(BYTES, BYTES, R);                  \
+    R CLKIT_ANY arm_dot_acc(SHORTS, SHORTS, R); R CLKIT_ANY arm_dot_acc_sat(BYTES, BYTES, R);
+CLKIT_ARM_DOTS(int, char4, short2) CLKIT_ARM_DOTS(uint, uchar4, ushort2)
+int qcom_dot8_acc(uint, uint, int);
+int qcom_udot8_acc(uint, uint, int);
+
 // NVIDIA's shfl instruction: the value, the lane or distance, and the clamp.
 #define CLKIT_SHFL(T)                                                                             \
     T CLKIT_ANY __shfl_idx(T, int, int); T CLKIT_ANY __shfl_bfly(T, int, int);                        \

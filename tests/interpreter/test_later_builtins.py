@@ -57,6 +57,7 @@ def test_shuffles_and_ids():
     ids = "sub_group_id sub_group_local_id sub_group_size max_sub_group_size num_sub_groups"
     shuffles = "shuffle(a,(l*3)%8) shuffle_xor(a,5)"
     expressions = [f"get_{name}()" for name in ids.split()] + ["get_enqueued_local_size(1)", "l"]
+    expressions += ["sub_group_ballot(a > 0).x"]
     expressions += [f"{by}sub_group_{call}" for by in ("", "intel_") for call in shuffles.split()]
     both("int", expressions, edges("int"))
 

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from clkit.interpreter.builtins import (
     atomics,
+    ballots,
     conversions,
+    dot_products,
     groups,
     images,
     integers,
@@ -22,8 +24,8 @@ from clkit.interpreter.tree import Node, Refusal
 if TYPE_CHECKING:
     from clkit.interpreter.compiler import Compiler
 
-_FAMILIES = (maths, integers, vectors, conversions, transfers, images, atomics, groups, printing)
-_BY_LANES = (images, atomics, groups, printing)
+_BY_LANES = (images, atomics, groups, ballots, printing)
+_FAMILIES = (maths, integers, vectors, conversions, transfers, *_BY_LANES)
 
 
 def compile_call(compiler: "Compiler", node: Node) -> Evaluate:
@@ -36,8 +38,8 @@ def compile_call(compiler: "Compiler", node: Node) -> Evaluate:
 
 @cache
 def find(name: str, of_floats: bool) -> tuple[Builder, re.Match[str]] | None:
-    """A few names, such as max, are in two families."""
-    for family in _FAMILIES if of_floats else (*_FAMILIES[1:], maths):
+    """A few names, such as max and dot, are in two families."""
+    for family in _FAMILIES if of_floats else (dot_products, *_FAMILIES[1:], maths):
         for pattern, builder in family.FUNCTIONS.items():
             if match := re.fullmatch(pattern, name):
                 return by_lanes(builder) if family in _BY_LANES else builder, match

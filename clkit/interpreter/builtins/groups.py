@@ -8,6 +8,7 @@ import numpy as np
 
 from clkit._rounding import ceil_div
 from clkit.interpreter.builtins.tables import Builder, rows
+from clkit.interpreter.expressions import computed
 from clkit.interpreter.lanes import Value, settled, widened
 from clkit.interpreter.machine import Evaluate, Machine
 from clkit.interpreter.operators import Operation
@@ -157,12 +158,19 @@ _REDUCTIONS: dict[str, tuple[Operation, Callable[[np.dtype], Value]]] = {
 }
 
 
-def _reduction(compiler: "Compiler", node: Node, scope: str, form: str, name: str) -> Evaluate:
-    operand, (combine, identity) = compiler.value(node.children[0]), _REDUCTIONS[name]
+def _reduction(
+    compiler: "Compiler", node: Node, scope: str, form: str, logical: str | None, name: str
+) -> Evaluate:
+    """A second argument is the size of a cluster: so many neighbours make a team."""
+    (operand, *cluster), (combine, identity) = map(compiler.value, node.children), _REDUCTIONS[name]
     nothing = node.type.dtype.type(identity(node.type.dtype))
+    if logical:
+        operand, nothing = computed(node, lambda x: np.int32(x != 0), operand), nothing & 1
 
     def evaluate(machine: Machine) -> Value:
         value, teams = operand(machine), _gathered(machine, node, scope)
+        for size in cluster:
+            teams = _teams(machine, max(int(machine.plain(node, size(machine), "selection")), 1))
         if node.type.is_float and name in ("add", "mul"):
             machine.count_flops(node, 1)
         value = scan(machine, node, combine, value, teams.previous)
@@ -182,6 +190,22 @@ def _vote(compiler: "Compiler", node: Node, scope: str, name: str) -> Evaluate:
         votes = machine.compute(node, lambda x: np.int32(x != 0), operand(machine))
         teams = _gathered(machine, node, scope)
         votes = scan(machine, node, combine, votes, teams.previous)
+        return from_positions(machine, votes, teams.last, votes)
+
+    return evaluate
+
+
+def _first(compiler: "Compiler", node: Node, name: str) -> Evaluate:
+    """The first active lane's value; or whether every lane's is equal to it."""
+    operand = compiler.value(node.children[0])
+
+    def evaluate(machine: Machine) -> Value:
+        value, teams = operand(machine), sub_groups(machine, node)
+        first = from_positions(machine, value, teams.first, value)
+        if name == "broadcast_first":
+            return first
+        votes = machine.compute(node, lambda a, b: np.int32(a == b), value, first)
+        votes = scan(machine, node, np.minimum, votes, teams.previous)
         return from_positions(machine, votes, teams.last, votes)
 
     return evaluate
@@ -287,6 +311,7 @@ _FACTS: dict[str, Operation] = {
 }
 
 _GROUP = "(work|sub)_group_(?:non_uniform_)?"
+_FORM = "(?:clustered_)?(reduce|scan_..clusive)"
 FUNCTIONS: dict[str, Builder] = {
     **rows(_FACTS, _fact),
     "get_global_id": _along_axis(lambda m, n: _place_in_grid(m, n) + _global_offset(m, n), 0),
@@ -300,8 +325,9 @@ FUNCTIONS: dict[str, Builder] = {
     "get_num_groups": _along_axis(lambda m, axis: m.execution.call.group_counts[axis], 1),
     "(?:(work|sub)_group_)?barrier": _barrier,
     f"{_GROUP}(all|any)": _vote,
-    f"{_GROUP}(reduce|scan_..clusive)_({'|'.join(_REDUCTIONS)})": _reduction,
+    f"{_GROUP}{_FORM}_(logical_)?({'|'.join(_REDUCTIONS)})": _reduction,
     "(?:intel_)?sub_group_(?:(?:non_uniform_)?broadcast|shuffle(_xor|_up|_down)?)": _shuffle,
+    "sub_group_(broadcast_first|non_uniform_all_equal)": _first,
     "work_group_broadcast": _work_group_broadcast,
     "__shfl_(idx|bfly|up|down)": _warp_shuffle,
 }

@@ -25,7 +25,8 @@ _FEATURES = (
     "__opencl_c_work_group_collective_functions __opencl_c_atomic_order_seq_cst "
     "__opencl_c_atomic_scope_device cl_khr_subgroup_shuffle cl_khr_subgroup_shuffle_relative "
     "cl_khr_subgroup_extended_types cl_khr_subgroup_non_uniform_vote cl_khr_subgroup_ballot "
-    "cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce"
+    "cl_khr_subgroup_non_uniform_arithmetic cl_khr_subgroup_clustered_reduce "
+    "__opencl_c_integer_dot_product_input_4x8bit __opencl_c_integer_dot_product_input_4x8bit_packed"
 )
 # OpenCL C 3.0 without these is 1.2 with the names that 2.0 added.
 _OPTIONAL = "-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue"
@@ -34,7 +35,7 @@ _LATER_NAMES = re.compile(
     r"|(?:__)?read_write(?= +image)|get_enqueued_\w+|memory_(?:scope|order)\w*"
     r"|atomic_(?:u?int|u?long|float|double|flag))\b"
 )
-_VENDORS_NAMES = re.compile(r"intel_sub|_2D2D|_3D3D|shfl")
+_VENDORS_NAMES = re.compile(r"intel_sub|_2D2D|_3D3D|shfl|arm_dot|qcom_u?dot8")
 _PASSED_ON = re.compile(r"-[DU].+|-w|-Werror|-cl-single-precision-constant|-cl-fast-relaxed-math")
 _SHFL = re.compile(
     r'\b(?:asm|__asm__)(?: volatile)? *\("shfl(?:\.sync)?\.(idx|up|down|bfly)\.b32 ([^";]*);"'
