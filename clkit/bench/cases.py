@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -186,7 +187,9 @@ def transpose_bias(shape: tuple[int, ...]) -> Case:
 def resnet18(batch: int) -> Case:
     def prepare(device: Device) -> Job:
         model, (images,) = ResNet18.seeded(), _random("float32", (batch, 3, SIDE, SIDE))
-        plan, sample = model.plan(images, device=device), sorted({0, batch - 1})
+        fused = batch == 1 and device.kind == "cpu" and device._is_pocl and device.compute_units > 2
+        plan, sample = model.plan(images, fused=fused, device=device), sorted({0, batch - 1})
+        plan = replace(plan, notes=("The layers are fused into one launch.",) * fused)
         peers = network.peers(device, model, images)
         return Job(plan, model.reference(images[sample]), peers, sample)
 

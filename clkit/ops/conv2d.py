@@ -152,8 +152,11 @@ def tuned(
         )
     # With few channels the transforms cost more than the multiplications that they save.
     pays = applies and min(p.channels, p.filters) >= 8
-    pays = cpu_winograd.pays_with_stride(p, device) if by_phases else pays
-    pays = pays and (device.kind == "cpu" or gpu.winograd_pays(p, device))
+    if by_phases:
+        pays = cpu_winograd.pays_with_stride(p, device)
+    elif pays:
+        judge = cpu_winograd.outruns_its_weights if device.kind == "cpu" else gpu.winograd_pays
+        pays = judge(p, device)
     if tile == 1 or (tile is None and not pays):
         return (cpu_direct.convolve if device.kind == "cpu" else gpu.convolve)(p, device, block)
     return (cpu_winograd.convolve if device.kind == "cpu" else gpu.winograd)(p, device, tile, block)

@@ -31,11 +31,12 @@ typedef struct { int count, seat, visited, done; } Jobs;
 
 // A driver gives a work-item to whichever core asks first. A core that comes back to the same seat
 // finds that seat's data and scratch memory in its cache. Its stack's address tells it apart.
-static inline Jobs take_seat(int count, volatile global int *tallies)
+#define take_seat(count, tallies) find_seat(get_global_id(0), count, tallies)
+
+static inline Jobs find_seat(int seat, int count, volatile global int *tallies)
 {
-    if (TRACED) return (Jobs){count, get_global_id(0)};
+    if (TRACED) return (Jobs){count, seat};
     const int threads = get_global_size(0), name = (size_t)&count >> 12;
-    int seat = get_global_id(0);
     for (int i = 0; i < threads; i++)
         if (atomic_or(tallies + i * TALLY + HOLDER, 0) == name) seat = i;
     while (atomic_xchg(tallies + seat * TALLY + TAKEN, 1)) seat = (seat + 1) % threads;

@@ -11,7 +11,7 @@ import pytest
 
 import clkit
 from clkit import Benchmark, Measurement, ops
-from clkit.bench import cases, commands, sides
+from clkit.bench import cases, commands, language, sides
 from clkit.bench import report as benchmarks
 from clkit.bench import runner as benchmarking
 from clkit.bench.cases import Case, Job
@@ -380,3 +380,19 @@ def test_cuda_is_timed_strictly_and_again_if_the_host_fell_behind(monkeypatch):
     assert pytorch._on_device_clock(compute, tf32=False).run() == 2e-3
     assert seen == [(2, True, False, False), (2 + 4, True, False, False)]
     assert (cudnn.benchmark, cudnn.allow_tf32, cublas.allow_tf32) == (False, True, True)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(("format", "writing"), [("float16", True), ("q4_0", False)])
+def test_a_language_case_is_checked_and_then_timed(device, format, writing):
+    tiny = language.SMOL_LM._replace(vocabulary=99, blocks=2, context=130)
+    case = language.case(format, writing=writing, sizes=tiny)
+
+    def outcome_of(prepare):
+        chosen = [("language", case._replace(prepare=prepare))]
+        return list(benchmarking.run_cases(chosen, device, 1, "", None))[-1].outcomes[0]
+
+    right = outcome_of(case.prepare)
+    assert right.measurement.relative_error < (1e-5 if format == "float16" else 0.01)
+    job = case.prepare(device)
+    assert "wrong" in outcome_of(lambda _: job._replace(want=job.want[:, ::-1])).failure

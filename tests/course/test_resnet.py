@@ -1,6 +1,7 @@
 """ResNet-18. The trained weights are downloaded once, and then come from the hub's cache."""
 
 import sys
+from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
@@ -16,6 +17,7 @@ from clkit.bench.suites import SUITES
 from clkit.course import photograph, resnet
 from clkit.course.resnet import ResNet18
 from clkit.models.resnet import layers
+from clkit.runtime.devices.selection import resolve
 
 
 @pytest.fixture(scope="module")
@@ -171,3 +173,20 @@ def test_floats_in_a_file_are_read_as_in_an_array_and_large_integers_are_refused
     np.testing.assert_array_equal(resnet.prepare(picture.convert("F")), resnet.prepare(picture))
     with pytest.raises(clkit.ArgumentError, match="out of range"):
         resnet.prepare(Image.fromarray((grey * 1e6).astype("int32")))
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("cores", [1, 5])
+def test_one_launch_gives_what_the_layers_give(seeded, cores):
+    cpu = replace(resolve("cpu"), compute_units=cores)
+    images = np.random.default_rng(0).standard_normal((1, 3, 224, 224), "float32")
+    layers, fused = (seeded.plan(images, fused=one, device=cpu) for one in (False, True))
+    assert len(fused.launches) == 1
+    with layers.load() as apart, fused.load() as together:
+        apart.run()
+        for _ in range(5):
+            together.run()
+            for name in "layer2.0.add", "fc":
+                np.testing.assert_array_equal(together.read(name), apart.read(name))
+    with pytest.raises(clkit.Unsupported, match="Only a CPU with PoCL"):
+        seeded.plan(images, fused=True, device="interpreter")

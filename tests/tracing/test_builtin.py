@@ -15,6 +15,8 @@ from clkit import ops
 from clkit._folders import shipped_folder
 from clkit.interpreter.launching import compile_kernel
 from clkit.models.resnet.residual import add
+from clkit.ops.cpu.relays import in_one_launch
+from clkit.runtime.devices.selection import resolve
 from clkit.source.library import builtin_source
 
 KERNELS = shipped_folder("kernels")
@@ -65,6 +67,9 @@ def other_plans():
     yield from small_plans(clkit.current_device())
     pooled = ops.max_pool2d.plan(**ops.max_pool2d.example(), variant="naive")
     yield pooled.then(ops.max_pool2d.plan(pooled.reference().astype("f4"), 2, variant="blocked"))
+    convolved = ops.conv2d.plan(**ops.conv2d.example(batch=1), device=resolve("cpu"))
+    pooling = ops.max_pool2d.plan(convolved.reference().astype("f4"), 2, device=resolve("cpu"))
+    yield in_one_launch(convolved.then(pooling))
     yield add.plan(*np.ones((2, 1, 4, 3, 5), "f4"))
     yield lone_plan("probe.cl", "probe", "output", TOKEN=7)
     copy = {"VALUE": "uint4", "RUN": 16, "STREAMING": 1}

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from clkit import ops
-from clkit._arguments import whole
+from clkit._arguments import one_of, whole
 from clkit.errors import ArgumentError
 from clkit.models.resnet import weights as sources
 from clkit.models.resnet.images import prepare
 from clkit.models.resnet.layers import INPUT, SIDE, layers
 from clkit.models.resnet.profiles import LayerTime, Profile, layer_seconds
+from clkit.ops.cpu.relays import in_one_launch
 from clkit.ops.framework.launching import given
 from clkit.ops.framework.operands import tensor
 from clkit.runtime.builder import Builder
@@ -69,9 +70,15 @@ class ResNet18:
             tensors[layer.name] = result.astype(np.float32)
         return result
 
-    def plan(self, images: Any, *, winograd: bool = True, device: Any = None) -> Plan:
-        """Every layer's launches. Each layer's result can be read under the layer's name."""
-        return self._built(_checked(images), winograd, device)[0]
+    def plan(
+        self, images: Any, *, winograd: bool = True, fused: bool = False, device: Any = None
+    ) -> Plan:
+        """Every layer's launches. Each layer's result can be read under the layer's name.
+
+        `fused` makes them one launch, which pays for an image or two on a CPU with many cores.
+        """
+        plan = self._built(_checked(images), winograd, device)[0]
+        return in_one_launch(plan) if one_of("fused", fused, (False, True)) else plan
 
     def profile(self, images: Any, *, seconds: float = 1.0, device: Any = None) -> Profile:
         """Time each layer in its place in the network, with Winograd and without."""

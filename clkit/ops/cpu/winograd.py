@@ -17,6 +17,8 @@ from clkit.runtime.plan import Plan
 # Multiplications that a core can do in the time that one weight takes to come from the shared
 # cache, and from main memory.
 _CACHE_COST, _MEMORY_COST = 2, 7
+# Weights so heavy stream past once. Waiting for one costs this many vectors of multiplications.
+_HEAVY_BYTES, _STREAMING_COST = 2**23, 1.5
 _LIGHT_BYTES = 4 * cpu.CACHE_BYTES  # of weights, which every thread may as well read
 # Pixels that are transformed together. It is odd, so that a column spreads over the cache.
 _LINE = 41
@@ -64,6 +66,16 @@ def convolve(p: Convolution, device: Device, m: int | None, block: str | None) -
         headers=tiling.headers(),
     )
     return p.tiled_plan(device, tiling, np.dtype("float32"), step)
+
+
+def outruns_its_weights(p: Convolution, device: Device) -> bool:
+    """On a few pixels, fetching heavy transformed weights takes longer than the direct method."""
+    m = _best_tile(p, device)
+    planes, tiles = (m + p.taps.y - 1) ** 2, p.batch * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
+    if 4 * planes * p.channels * p.filters < _HEAVY_BYTES:
+        return True
+    waiting = _STREAMING_COST * cpu.register_width(device)
+    return planes * (tiles + waiting) < p.taps.area * p.batch * p.out.area
 
 
 def pays_with_stride(p: Convolution, device: Device) -> bool:
