@@ -1,5 +1,7 @@
 """pytest's --clkit-sanitize. Every run of pytest imports this, so clkit waits until asked for."""
 
+from __future__ import annotations  # An old pytest lacks these names.
+
 import pytest
 
 

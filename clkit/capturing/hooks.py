@@ -49,9 +49,9 @@ def capture(
         # On some platforms pyopencl would load a cached binary, which has no source.
         stack.callback(setattr, cl, "_PYOPENCL_NO_CACHE", cl._PYOPENCL_NO_CACHE)
         cl._PYOPENCL_NO_CACHE = True
-        for name, pairs in _SETTERS.items():
+        for name in filter(vars(cl.Kernel).get, [*_SETTERS, "clone"]):  # macOS has only some.
             original = getattr(cl.Kernel, name)
-            setattr(cl.Kernel, name, _noting(recorder, original, pairs))
+            setattr(cl.Kernel, name, _noting(recorder, original, name))
             stack.callback(setattr, cl.Kernel, name, original)
         enqueue = cl._cl.enqueue_nd_range_kernel
         _replace_enqueue(enqueue, ours := recorder.wrap(enqueue))
@@ -60,12 +60,16 @@ def capture(
         yield Capture(recorder.records, recorder.settle)
 
 
-def _noting(recorder: Recorder, original: Any, pairs: Callable[..., Any]) -> Callable[..., None]:
+def _noting(recorder: Recorder, original: Any, name: str) -> Callable[..., Any]:
+    def clone(kernel: "cl.Kernel") -> "cl.Kernel":
+        recorder.note_clone(kernel, made := original(kernel))
+        return made
+
     def set_arguments(kernel: "cl.Kernel", *given: Any) -> None:
         original(kernel, *given)
-        recorder.note_arguments(kernel, pairs(*given))
+        recorder.note_arguments(kernel, _SETTERS[name](*given))
 
-    return set_arguments
+    return clone if name == "clone" else set_arguments
 
 
 def _packed(code: str, value: Any) -> bytes:

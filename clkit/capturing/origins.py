@@ -46,22 +46,24 @@ class Neighbourhood:
     """The files of source in some folders, and those that are named themselves."""
 
     def __init__(self, roots: Iterable[Path]) -> None:
-        self._roots = list(roots)
+        self._roots, self._here = list(dict.fromkeys(roots)), Path.cwd()
 
     @cached_property
     def _texts(self) -> dict[str, str]:
         texts = {}
-        for path in islice(chain.from_iterable(map(_walk, self._roots)), MAX_FILES):
+        for path in chain.from_iterable(islice(_walk(root), MAX_FILES) for root in self._roots):
             with suppress(OSError):
                 if _SUFFIXES.fullmatch(path.suffix) and 0 < path.stat().st_size < MAX_BYTES:
-                    texts[_shown(path)] = unix_text(path.read_text("utf-8", "replace"))
+                    texts[self._shown(path)] = unix_text(path.read_text("utf-8", "replace"))
         return texts
 
     def located(self, recipe: Recipe, kernel: str) -> Source:
         lines = unix_text(recipe.text).split("\n")
         named = {path for path, text in self._texts.items() if kernel in text}
-        for path in sorted(named):
-            lines = [piece for line in lines for piece in _unjoined(line, self._texts[path])]
+        row = max(range(len(lines)), key=lambda row: lines[row].count(";"))
+        if 2 * lines[row].count(";") > recipe.text.count(";"):
+            ways = (_unjoined(lines[row], self._texts[path]) for path in sorted(named))
+            lines[row : row + 1] = max(ways, key=len, default=[lines[row]])
         found = _places([_bare(line) for line in lines], self._texts, named)
         for row, line in enumerate(lines):  # A blank line or a comment goes with the line above.
             if not _bare(line) and row - 1 in found:
@@ -69,11 +71,15 @@ class Neighbourhood:
         text, name = "\n".join(lines), f"<{kernel}>"
         source = Located(text, name, include_dirs=recipe.folders, headers=recipe.headers)
         source.places = {(name, row + 1): place for row, place in found.items()}
-        source.paths = {header: _shown(Path(path)) for header, path in recipe.paths.items()}
+        source.paths = {header: self._shown(Path(path)) for header, path in recipe.paths.items()}
         # The viewer opens at the file that has the source's name.
         mentions = (found[row][0] for row in sorted(found) if kernel in lines[row])
         source.name = next(mentions, name)
         return source
+
+    def _shown(self, path: Path) -> str:
+        path = path.resolve()
+        return str(path.relative_to(self._here) if path.is_relative_to(self._here) else path)
 
 
 def _walk(root: Path) -> Iterator[Path]:
@@ -82,11 +88,6 @@ def _walk(root: Path) -> Iterator[Path]:
     for folder, inner, files in os.walk(root):
         inner[:] = sorted(name for name in inner if name[0] != "." and name not in _SKIPPED)
         yield from (Path(folder, name) for name in sorted(files))
-
-
-def _shown(path: Path) -> str:
-    path, here = path.resolve(), Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
 def _bare(line: str) -> str:
@@ -104,7 +105,7 @@ def _readings(line: str) -> list[str]:
 def _unjoined(line: str, host: str) -> list[str]:
     """Strings with no \\n make one long line. Break it where the host's lines do."""
     whole = _bare(line)
-    if line.count(";") < 2 or whole.startswith("#") or '"' in line:
+    if whole.startswith("#") or '"' in line:
         return [line]
     rows = [_readings(row) for row in host.split("\n")]
     for first in range(len(rows)):
@@ -127,8 +128,10 @@ def _places(lines: Sequence[str], texts: Mapping[str, str], named: set[str]) -> 
     ours, total = {row: line for row, line in enumerate(lines) if line}, sum(map(len, lines))
     wanted, theirs = set(lines) - {""}, dict[str, dict[int, str]]()
     for path, text in texts.items():
-        if path in named or re.search(r"\.(o?cl\w*|h|inc)$", path):
-            rows = (_readings(row) for row in text.split("\n"))
+        written = text.split("\n")
+        sample = written[:: len(written) // 32 + 1]
+        if path in named or any(len(row) > 10 and _bare(row) in wanted for row in sample):
+            rows = map(_readings, written)
             chosen = (next(filter(wanted.__contains__, row), row[0]) for row in rows)
             theirs[path] = {number: row for number, row in enumerate(chosen, start=1) if row}
     found: dict[int, Place] = {}

@@ -55,6 +55,9 @@ class Recorder:
             noted = value if is_memory else _facts_of_value(value)
             self._arguments.setdefault(kernel.int_ptr, {})[place] = noted
 
+    def note_clone(self, kernel: "cl.Kernel", clone: "cl.Kernel") -> None:
+        self._arguments[clone.int_ptr] = dict(self._arguments.get(kernel.int_ptr, {}))
+
     def wrap(self, enqueue: Callable[..., "cl.Event"]) -> Callable[..., "cl.Event"]:
         def enqueue_nd_range_kernel(
             queue: Any,
@@ -195,8 +198,10 @@ def _facts_of_value(value: Any) -> dict[str, Any]:
     if isinstance(value, cl.Sampler):
         modes = value.normalized_coords, value.addressing_mode, value.filter_mode
         return {"kind": "sampler", "modes": list(map(int, modes))}
-    if isinstance(value, cl.SVMPointer | cl.CommandQueue):
-        return {"kind": "svm" if isinstance(value, cl.SVMPointer) else "queue"}
+    if hasattr(value, "svm_ptr"):
+        return {"kind": "svm"}
+    if isinstance(value, cl.CommandQueue):
+        return {"kind": "queue"}
     return {"kind": "value", "hex": bytes(memoryview(value)).hex()}
 
 

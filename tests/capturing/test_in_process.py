@@ -58,7 +58,8 @@ def test_a_launch_is_a_plan_that_outlives_the_program(queue, add):
     x, y = buffer(queue, X, cl.mem_flags.HOST_NO_ACCESS), buffer(queue, 0 * X)
     with capture() as captured:
         add(queue, (8,), (4,), x, y, np.float32(3))
-        add(queue, (8,), None, y, y, ONE)
+        add.set_args(y, y, ONE)
+        cl.enqueue_nd_range_kernel(queue, add.clone(), (8,), None).wait()
     add(queue, (8,), None, x, x, ONE)
     for one in captured, Capture.load(captured.save("saved/my launches")):
         first, second = one.plans
@@ -149,9 +150,12 @@ def test_what_cannot_be_a_plan_is_reported(queue, program, add):
     with capture() as captured:
         loaded.add(queue, (8,), None, y, y, ONE)
         cl.enqueue_nd_range_kernel(queue, add, (8,), None)
-    no_source, set_before = (launch.problem for launch in captured.launches)
+        shared = cl.SVM(cl.csvm_empty(queue.context, 8, "float32"))
+        add(queue, (8,), None, shared, y, ONE).wait()
+    no_source, set_before, unsized = (launch.problem for launch in captured.launches)
+    assert "`const global float *x` is shared virtual memory" in unsized
     assert "no source" in no_source and "before the capture began" in set_before
-    assert not captured.sanitize().passed and len(captured.notes) == 2
+    assert not captured.sanitize().passed and len(captured.notes) == 3
 
 
 def test_a_program_from_pyopencls_cache_keeps_its_source(queue, monkeypatch, tmp_path):

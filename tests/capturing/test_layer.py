@@ -120,7 +120,9 @@ def test_a_launch_that_the_driver_refuses(captured):
     assert problems == [None, "The driver refused it: INVALID_WORK_GROUP_SIZE."]
 
 
-def test_the_launch_that_crashes_is_kept(captured):
+def test_the_launch_that_crashes_is_kept(captured, device):
+    if device.kind != "cpu":
+        pytest.skip("only on a CPU does a wild write end the program")
     capture, ran = captured("crash", status=128 + 11)
     assert "The program ended during launch 1, of wild." in ran.err
     assert [finding.kind for finding in capture.sanitize().findings] == ["out-of-bounds"]

@@ -2,6 +2,7 @@
 //
 // The file is opened for each record, since a program may close descriptors that it does not know.
 // While there is no file, nothing is captured. A new one in its place starts every count again.
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -37,8 +38,8 @@ static int open_file(const Name *expected)
     char first[256] = {0};
     pthread_mutex_lock(&lock);
     file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0 || flock(file, LOCK_EX) || pread(file, first, sizeof first - 1, 0) <= 0)
-        return close_file(), 0;
+    while (file >= 0 && flock(file, LOCK_EX) && errno == EINTR) continue;
+    if (file < 0 || pread(file, first, sizeof first - 1, 0) <= 0) return close_file(), 0;
     const Name found = name_of(first, strcspn(first, "\n"));
     if (strcmp(found.hex, heading.hex)) tdestroy(ledger, free), ledger = NULL;
     heading = found;

@@ -16,6 +16,7 @@ results = {
     "mixed": 2 * x + y,
     "sliced": x[5:900] * y[7:902],
     "absolute": cl.clmath.fabs(x),
+    "complex": x * np.complex64(1 + 2j),
     "sum": arrays.sum(x),
     "dot": arrays.dot(x, y),
     "long sum": arrays.sum(arrays.concatenate([x, y, x])),
