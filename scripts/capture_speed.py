@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -59,7 +60,8 @@ def main() -> int:
                 launch(count)
             assert captured is None or len(captured.plans) == count
 
-        return seconds(work)
+        # On a busy machine a short run can be lucky, so each count is timed for as long.
+        return mean(seconds(work) for _ in range(max(COUNTS) // count))
 
     def as_a_command(count: int, is_captured: bool, *, whole: bool) -> float:
         with TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 """`clkit capture`, on a C host that does awkward things."""
 
+import ctypes.util
 import json
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ import clkit
 from clkit.capturing import Capture, wrapping
 from clkit.capturing.captures import CUT_SHORT
 from clkit.capturing.choices import Choice
+from clkit.runtime.devices.drivers import WHEEL_DRIVERS
 from clkit.runtime.plan import Window
 
 pytestmark = needs_linux
@@ -210,3 +212,12 @@ def test_a_program_that_has_its_own_opencl_sees_the_same_platforms(capfd):
     code = "import pyopencl as cl; print(sorted(p.name for p in cl.get_platforms()))"
     alone = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert command(capfd, "capture", sys.executable, "-c", code).out == alone != ""
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("OpenCL"), reason="the system has no loader")
+def test_a_system_with_a_device_is_lent_none(captured, monkeypatch, tmp_path):
+    driver = WHEEL_DRIVERS / (WHEEL_DRIVERS / "pocl.icd").read_text().strip()
+    (tmp_path / "own.icd").write_text(str(driver))
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
+    capture, ran = captured("hidden")
+    assert "lent" not in ran.err and len(capture.launches) == 2

@@ -236,3 +236,22 @@ def test_pytests_option(planted, workers):
         assert tested("-k", "faulty", "--clkit-suppressions=known").returncode == 0
         ran = tested("-k", "no_opencl")
         assert ran.returncode == 1 and "Nothing was checked" in ran.stdout
+
+
+def test_findings_name_the_kernels_file_and_its_header(device):
+    Path("cl/include").mkdir(parents=True)
+    Path("cl/include/get.h").write_text("\nint get(local int *tile) { return tile[1]; }\n")
+    Path("cl/kernel.cl").write_text(
+        '#include "get.h"\n\nkernel void share(global int *y)\n{\n    local int tile[2];\n'
+        "    tile[get_local_id(0)] = 1;\n    y[0] = get(tile) + get_local_id(0);\n}\n"
+    )
+    queue = cl.CommandQueue(cl.Context([device.cl]))
+    text = f"#define PRELUDE\n\n{Path('cl/kernel.cl').read_text()}"
+    program = cl.Program(queue.context, text).build(["-I", str(Path("cl/include").resolve())])
+    with capture() as captured:
+        program.share(queue, (2,), (2,), y := cl.Buffer(queue.context, 0, 4)).wait()
+    y.release()
+    verdict = captured.sanitize()
+    places = {(Path(f.file).as_posix(), f.line, f.other_line) for f in verdict.findings}
+    assert places == {("cl/include/get.h", 2, 6), ("cl/kernel.cl", 7, 7)}
+    assert "on line 6 of " in repr(verdict) and len(verdict.save_html("pages")) == 1
