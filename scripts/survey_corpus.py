@@ -35,7 +35,6 @@ from clkit.vendor.stand_ins.rewriting import parsed
 WANTED = 0.95  # of the files
 LEAST_REACHED = 0.5  # of each kernel's statements
 GPUS = {"ggml": ("ggml", "ggml-adreno")}
-HALF = {"mnn": "-DMNN_SUPPORT_FP16", "mace": "-DDATA_TYPE=half"}
 
 # What a host adds for one operation, by a pattern for the file's name.
 OPTIONS = {
@@ -110,7 +109,7 @@ class Outcome:
 def survey(path: Path, half: bool) -> Outcome:
     project, outcome = path.parent.name, Outcome()
     given = (text for name, text in OPTIONS.items() if re.fullmatch(name, f"{project}/{path.stem}"))
-    options = " ".join([*given, HALF.get(project, "") * half])
+    options = " ".join([*given, "-DMNN_SUPPORT_FP16" * half])
     source = Source.from_file(path)
     written = set(re.findall(r"kernel\b[^;{}]*?\bvoid\s+(\w+)", blank_comments(source.text)))
     # Only a file that asks which GPU it is on is built as both.
@@ -216,8 +215,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("words", nargs="*", help="survey only the files whose paths hold one")
-    parser.add_argument("--half", action="store_true", help="build MNN's and MACE's for float16")
-    asked = parser.parse_args()
+    parser.add_argument("--half", action="store_true", help="build MNN's for float16")
+    asked = parser.parse_intermixed_args()
     paths = {f"{p.parent.name}/{p.name}": p for p in sorted(asked.corpus.glob("*/*.cl"))}
     paths = {n: p for n, p in paths.items() if any(word in n for word in asked.words or [""])}
     if not paths:
