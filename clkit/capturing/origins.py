@@ -63,7 +63,7 @@ class Neighbourhood:
         row = max(range(len(lines)), key=lambda row: lines[row].count(";"))
         if 2 * lines[row].count(";") > recipe.text.count(";"):
             ways = (_unjoined(lines[row], self._texts[path]) for path in sorted(named))
-            lines[row : row + 1] = max(ways, key=len, default=[lines[row]])
+            lines[row : row + 1] = next((way for way in ways if len(way) > 1), [lines[row]])
         found = _places([_bare(line) for line in lines], self._texts, named)
         for row, line in enumerate(lines):  # A blank line or a comment goes with the line above.
             if not _bare(line) and row - 1 in found:
