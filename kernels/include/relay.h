@@ -25,7 +25,6 @@ typedef struct { volatile global int *counters; local int *notice; int ticket, f
 #ifdef CLKIT_TRACING
 #define RUNNERS 1
 #define FENCE()
-#define REST()
 #else
 #define RUNNERS get_num_groups(0)
 #if GROUP > 1
@@ -33,12 +32,21 @@ typedef struct { volatile global int *counters; local int *notice; int ticket, f
 #else
 #define FENCE() __sync_synchronize()
 #endif
-#ifdef __x86_64__
-#define REST() __builtin_ia32_pause()
-#else
-#define REST()
+#endif
+
+// A long wait means that the system has given the awaited thread's core to another program. So this
+// one asks Linux for a nap, which frees its own.
+static inline void rest(int turns)
+{
+#if defined(__x86_64__) && !defined(CLKIT_TRACING)
+    __builtin_ia32_pause();
+#ifdef __linux__
+    long nanosleep = 35, length[2] = {0, 20000};
+    if (turns > 2000)
+        __asm__ volatile("syscall" : "+a"(nanosleep) : "D"(length), "S"(0L) : "rcx", "r11", "memory");
 #endif
 #endif
+}
 
 #define RELAY __attribute__((always_inline)) static inline
 #define LEADS (GROUP == 1 || get_local_id(0) == 0)
@@ -66,7 +74,7 @@ RELAY int own_job(const Relay *relay)
 RELAY void await_earlier_stages(const Relay *relay)
 {
     if (LEADS) {
-        while (relay->counters[DONE] < relay->first) REST();
+        for (int turns = 0; relay->counters[DONE] < relay->first; turns++) rest(turns);
         FENCE();
     }
     TOGETHER();
