@@ -32,13 +32,18 @@ _CACHED = (
     "A read_only image is read through a cache, which need not see what the same launch writes. "
     "Write to another image, or use two launches."
 )
-_PATTERNS = {
-    "same-value": "With these inputs, the writes that meet all store the same value, as to a flag "
-    "or at a clamped index. Devices get that right, though the specification does not promise it; "
-    "atomic_xchg or atomic_or would.",
-    "compare-and-swap": "This is a plain read beside atomic_cmpxchg. If it only supplies the "
-    "exchange's first guess, a stale value costs one more turn of the loop and nothing else.",
-}
+_FLAG = (
+    "Every write here stores the same value, as to a flag. Devices get that right, though the "
+    "specification does not promise it; atomic_xchg or atomic_or would."
+)
+_EQUAL = (
+    "With these inputs, the writes that meet store equal values, as at a clamped index. If they "
+    "always do, devices get that right, though the specification does not promise it."
+)
+_FIRST_GUESS = (
+    "This is a plain read beside atomic_cmpxchg. If it only supplies the exchange's first guess, a "
+    "stale value costs one more turn of the loop and nothing else."
+)
 
 
 def diagnose(log: Log) -> Iterator[Finding]:
@@ -280,19 +285,21 @@ def _stale_reads(log: Log, region: int) -> Iterator[Finding]:
         yield _finding_at(table, "race", rows[same], offset, message, _CACHED, **more)
 
 
-def _pattern(table: Accesses, rows: np.ndarray, others: np.ndarray) -> str | None:
+def _pattern(table: Accesses, rows: np.ndarray, others: np.ndarray) -> tuple[str, str] | None:
+    """For a race that is often meant: the pattern's name, and what to say of it."""
     log = table.log
     sites = [log.sites[n] for n in np.unique(table.site[np.append(rows, others)])]
     values = {log.record.stored.get(site) for site in sites}
     is_plain = all(site.action == "write" and site.pieces == sites[0].pieces for site in sites)
     in_step = not (table.offset[rows] != table.offset[others]).any()
     if is_plain and in_step:
-        is_one_value = len(values) == 1 and None not in values
-        if is_one_value or store_equal_values(table, np.append(rows, others)):
-            return "same-value"
+        if len(values) == 1 and None not in values:
+            return "same-value", _FLAG
+        if store_equal_values(table, np.append(rows, others)):
+            return "same-value", _EQUAL
     exchanges = (str(site.node.detail) for site in sites if site.action != "read")
     if all("cmpxchg" in name or "compare_exchange" in name for name in exchanges):
-        return "compare-and-swap"
+        return "compare-and-swap", _FIRST_GUESS
     return None
 
 
@@ -340,11 +347,9 @@ def _race(table: Accesses, rows: np.ndarray, others: np.ndarray, offset: int) ->
         f"In {expression}, {who} {verb} {element_name(region, offset)}, and {whom} {their_verb} "
         f"it{too}{where}. {gap}"
     )
-    pattern = _pattern(table, rows, others)
+    pattern, cause = _pattern(table, rows, others) or (None, cause)
     more: Any = {"other_line": log.lines[rival].number, "pattern": pattern, "rivals": (other,)}
-    return _finding_at(
-        table, "race", rows, offset, message, _PATTERNS.get(str(pattern), cause), **more
-    )
+    return _finding_at(table, "race", rows, offset, message, cause, **more)
 
 
 def shared_vectors(log: Log) -> Iterator[str]:

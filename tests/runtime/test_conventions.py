@@ -1,7 +1,5 @@
 """What hosts do at a launch: null pointers, offsets, shared memory and sizes of sub-groups."""
 
-import pickle
-
 import numpy as np
 import pytest
 
@@ -34,16 +32,6 @@ kernel void total(global float *y)
     y[get_global_id(0)] = sub_group_reduce_add(y[get_global_id(0)]);
 }
 """
-
-
-@pytest.fixture(params=["worker", "in process", "interpreter", "trace"])
-def run(request):
-    return {
-        "worker": lambda plan: pickle.loads(pickle.dumps(plan)).run(),
-        "in process": lambda plan: plan.run(isolated=False),
-        "interpreter": lambda plan: plan.run("interpreter"),
-        "trace": lambda plan: clkit.trace(plan).result(),
-    }[request.param]
 
 
 def floats(count):

@@ -1,6 +1,5 @@
 """Images and samplers as arguments: on a device, on the interpreter, and given wrongly."""
 
-import pickle
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -62,16 +61,6 @@ kernel void square(read_only image2d_t x, write_only image2d_t y)
 def kernels():
     text = "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable" + SOURCE
     return {kernel.name: kernel for kernel in clkit.Kernel._all(text)}
-
-
-@pytest.fixture(params=["worker", "in process", "interpreter", "trace"])
-def run(request):
-    return {
-        "worker": lambda plan: pickle.loads(pickle.dumps(plan)).run(),
-        "in process": lambda plan: plan.run(isolated=False),
-        "interpreter": lambda plan: plan.run("interpreter"),
-        "trace": lambda plan: clkit.trace(plan).result(),
-    }[request.param]
 
 
 def numbers(*shape, dtype=np.float32):
@@ -246,3 +235,19 @@ def test_an_edit_must_keep_an_images_type(kernels):
     edited = plan.with_source("kernel void shift(image3d_t x, write_only image2d_t y) {}")
     with pytest.raises(clkit.ArgumentError, match="Keep the parameters' types"):
         edited.run()
+
+
+def test_a_cell_takes_images_and_a_size_for_its_sub_groups():
+    shells = pytest.importorskip("IPython.core.interactiveshell", reason="the magic needs IPython")
+    cell = """kernel void sums(image1d_t x, global float *y) {
+        const int i = get_global_id(0);
+        y[i] = sub_group_reduce_add(read_imagef(x, i).x);
+    }"""
+    shell = shells.InteractiveShell.instance()
+    try:
+        shell.run_line_magic("load_ext", "clkit")
+        shell.run_cell_magic("opencl", "--sub-group-size 4", cell)
+        shell.user_ns["sums"](Image(numbers(8)), y := numbers(8), global_size=8, local_size=8)
+    finally:
+        shells.InteractiveShell.clear_instance()
+    assert y.tolist() == [6] * 4 + [22] * 4

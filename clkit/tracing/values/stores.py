@@ -14,6 +14,7 @@ from clkit.interpreter.stops import Allowance
 from clkit.tracing.log import Accesses
 from clkit.tracing.values.replays import MAX_STATEMENTS
 
+_MAX_WRITES = 2**18
 Stored = dict[int, tuple[np.ndarray, np.ndarray]]  # by step: the slots, and each one's bytes
 
 
@@ -30,9 +31,12 @@ class _Noting(Machine):
 
 
 def store_equal_values(table: Accesses, racing: np.ndarray) -> bool:
-    """Whether all the writes of these rows' sites agree, at each place where the rows race."""
+    """Whether all the writes of these rows' sites agree, at each place where the rows race.
+
+    In a launch that is too long to look into, they are not taken to.
+    """
     log, rows = table.log, np.flatnonzero(np.isin(table.site, table.site[racing]))
-    if log.record.statements.total() > MAX_STATEMENTS:
+    if log.record.statements.total() > MAX_STATEMENTS or len(rows) > _MAX_WRITES:
         return False
     places = [table.offset[rows]]
     if log.regions[table.region[rows[0]]].space == "local":
