@@ -52,7 +52,9 @@ class Binding:
         name = parameter.name
         # The same array twice is one buffer, as it is one piece of memory.
         for other, earlier in self.targets.items():
-            if _same_view(earlier, target):
+            theirs = self.buffers[other].layout
+            is_alike = theirs == layout or (theirs.is_plain and layout.is_plain)
+            if is_alike and _same_view(earlier, target):
                 self.aliases[name] = other
                 if not parameter.const:
                     self.buffers[other] = replace(self.buffers[other], role="inout")

@@ -20,7 +20,7 @@ from clkit.layouts.samplers import Sampler
 from clkit.runtime.devices.clock import seconds_per_tick
 from clkit.runtime.devices.device import Device, refuse_inherited_drivers
 from clkit.runtime.grid import Size
-from clkit.runtime.image_memory import ImageMemory, image_formats, make_image, make_sampler
+from clkit.runtime.image_memory import ImageMemory, Staged, image_homes, make_image, make_sampler
 from clkit.runtime.limits import launchable, refusal, refuse_oversized
 from clkit.runtime.memory import GuardedMemory, Memory
 from clkit.runtime.plan import Argument, Buffer, Launch, Local, Pixels, Plan, Window, buffer_of
@@ -59,6 +59,7 @@ class _Ready(NamedTuple):
     kernel: "cl.Kernel"
     launch: Launch
     local_size: Size | None
+    staged: list[Staged]
 
 
 class Executor:
@@ -76,7 +77,7 @@ class Executor:
     def _forget(self) -> None:
         self._plan: Plan | None = None
         self._memory: dict[str, Memory] = {}
-        self._images: dict[str, ImageFormat] = {}
+        self._images: dict[str, ImageFormat | None] = {}
         self._made: list[object] = []  # A kernel does not keep its arguments alive.
         self._ready: list[_Ready] = []
         self._scalars: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
@@ -92,7 +93,7 @@ class Executor:
 
     def load(self, plan: Plan, bound: Mapping[str, "cl.Buffer"] | None = None) -> list[str]:
         """Fill the buffers, except those `bound` to existing memory. Returns compiler warnings."""
-        self._images = image_formats(plan)
+        self._images = image_homes(plan)
         if self._images or not all(launch.builtin for launch in plan.launches):
             # A mistake should find poison and guard zones, and not another buffer's values.
             plan = replace(plan, _shares_scratch=False)
@@ -153,21 +154,24 @@ class Executor:
     def enqueue(self) -> None:
         """Queue every launch, and do not wait."""
         self.events = []
-        for kernel, launch, local_size in self._ready:
+        # Waiting for the last event keeps the order on an out-of-order queue too.
+        last: list[cl.Event] = []
+        for kernel, launch, local_size, staged in self._ready:
             if all(launch.global_size):
                 grid = launch.global_size, local_size, launch.global_offset
+                for image in staged:
+                    last = image.fill(last)
                 try:
-                    # Waiting for the last event keeps the order on an out-of-order queue too.
-                    event = cl.enqueue_nd_range_kernel(
-                        self.queue, kernel, *grid, wait_for=self.events[-1:]
-                    )
+                    last = [cl.enqueue_nd_range_kernel(self.queue, kernel, *grid, wait_for=last)]
                 except cl.Error as error:
                     self.queue.finish()  # This raises if an earlier launch has crashed.
                     if error.code == cl.status_code.MEM_OBJECT_ALLOCATION_FAILURE:
                         raise
                     assert self._plan is not None
                     raise refusal(self._plan, launch, kernel, self.queue.device, error) from None
-                self.events.append(event)
+                self.events += last
+                for image in staged:
+                    last = image.save(last)
 
     def close(self) -> None:
         with suppress(cl.Error):  # An interrupted run may still be using the host's memory.
@@ -205,7 +209,7 @@ class Executor:
         return Run(whole if whole > 0 else wall, wall, launches, _tick=tick)  # Some report zero.
 
     def _allocate(self, buffer: Buffer) -> None:
-        if (format := self._images.get(buffer.name)) and format.is_tiled:
+        if format := self._images.get(buffer.name):
             self._memory[buffer.name] = ImageMemory(self.queue, buffer, format)
         else:
             # Memory between guards is a sub-buffer, over which some drivers make no image.
@@ -229,7 +233,7 @@ class Executor:
             shared, self._shared = self._shared, []
             for buffer in shared:
                 self._allocate(buffer)
-            for kernel, launch, _ in self._ready:
+            for kernel, launch, *_ in self._ready:
                 self._set_buffers(kernel, launch)
             if self.events:
                 self._replay(shared)
@@ -260,11 +264,16 @@ class Executor:
                 f"{launch.entry} takes {kernel.num_args} arguments, but the plan passes "
                 f"{len(launch.arguments)}. Keep the kernel's parameters as they were."
             )
-        for place, argument in enumerate(launch.arguments):
-            kernel.set_arg(place, self._for_driver(argument))
+        staged: dict[Pixels, Staged] = {}
+        for place, one in enumerate(launch.arguments):
+            if isinstance(one, Pixels) and one.format.is_tiled and not self._images[one.buffer]:
+                staged[one] = staged.get(one) or Staged(self._memory[one.buffer], launch, one)
+                kernel.set_arg(place, staged[one].image)
+            else:
+                kernel.set_arg(place, self._for_driver(one))
         for place, parameter in launch._scalars.items():
             self._scalars[parameter.name].append((kernel, place))
-        self._ready.append(_Ready(kernel, launch, local_size))
+        self._ready.append(_Ready(kernel, launch, local_size, [*staged.values()]))
         return warnings
 
     def _set_buffers(self, kernel: "cl.Kernel", launch: Launch) -> None:

@@ -7,7 +7,7 @@ from clkit.errors import DeviceError, Unsupported
 from clkit.layouts.pixels import CODES, KINDS, ORDERS, ImageFormat
 from clkit.layouts.samplers import Sampler
 from clkit.runtime.memory import Memory
-from clkit.runtime.plan import Buffer, Pixels, Plan, buffer_of
+from clkit.runtime.plan import Buffer, Launch, Pixels, Plan, buffer_of
 
 # For each of an image's coordinates, the device's property that limits it.
 _LIMITS = {
@@ -25,7 +25,7 @@ class ImageMemory(Memory):
 
     def __init__(self, queue: "cl.CommandQueue", buffer: Buffer, format: ImageFormat) -> None:
         super().__init__(queue, buffer, make_image(queue, buffer.name, format))
-        self._all = queue, self.handle, (0, 0, 0), (*format.size, 1, 1)[:3]
+        self._all = queue, self.handle, *_all_of(format)
 
     # pyopencl's enqueue_copy knows only some kinds of image.
     def write(self, flat: np.ndarray) -> None:
@@ -37,21 +37,52 @@ class ImageMemory(Memory):
         return flat
 
 
-def image_formats(plan: Plan) -> dict[str, ImageFormat]:
-    """The buffers that are passed as images."""
-    arguments = [argument for launch in plan.launches for argument in launch.arguments]
-    images = [argument for argument in arguments if isinstance(argument, Pixels)]
-    tiled = {image.buffer: image for image in images if image.format.is_tiled}
-    for argument in arguments:
-        if (image := tiled.get(buffer_of(argument) or "")) and (
-            argument != image or image.format.nbytes != plan.buffer(image.buffer).nbytes
-        ):
+class Staged:
+    """A tiled image of memory that the plan uses in another way too. Copies keep the two alike."""
+
+    def __init__(self, memory: Memory, launch: Launch, pixels: Pixels) -> None:
+        places = [
+            place for place, one in enumerate(launch.arguments) if buffer_of(one) == pixels.buffer
+        ]
+        ours = [place for place in places if launch.arguments[place] == pixels]
+        declared = [launch._parameters.get(place) for place in ours]
+        self.is_written = not all(parameter and parameter.const for parameter in declared)
+        if self.is_written and ours != places:
             raise Unsupported(
-                f"{plan.name} uses `{image.buffer}` as an {image.format}, and in another way too. "
-                "On a device, only an image1d_buffer_t can share its memory. Use a copy, or run "
-                "it with plan.run('interpreter')."
+                f"{launch.entry} may write `{pixels.buffer}` as an {pixels.format}, and is given "
+                "it in another way too. On a device, only an image1d_buffer_t shares its memory. "
+                "Pass a copy, or run it with plan.run('interpreter')."
             )
-    return {image.buffer: image.format for image in images}
+        self.memory, self.start = memory, pixels.start
+        self.image = make_image(memory.queue, pixels.buffer, pixels.format)
+        self._all = _all_of(pixels.format)
+
+    def fill(self, after: list["cl.Event"]) -> list["cl.Event"]:
+        ends = self.memory.queue, self.memory.handle, self.image
+        return [cl._cl._enqueue_copy_buffer_to_image(*ends, self.start, *self._all, after)]
+
+    def save(self, after: list["cl.Event"]) -> list["cl.Event"]:
+        if not self.is_written:
+            return after
+        ends = self.memory.queue, self.image, self.memory.handle
+        return [cl._cl._enqueue_copy_image_to_buffer(*ends, *self._all, self.start, after)]
+
+
+def _all_of(format: ImageFormat) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return (0, 0, 0), (*format.size, 1, 1)[:3]
+
+
+def image_homes(plan: Plan) -> dict[str, ImageFormat | None]:
+    """For each buffer that is passed as an image: the tiled image that is its only use, or None."""
+    arguments = [argument for launch in plan.launches for argument in launch.arguments]
+    images = {one.buffer: one for one in arguments if isinstance(one, Pixels)}
+    homes: dict[str, ImageFormat | None] = {}
+    for argument in arguments:
+        if image := images.get(name := buffer_of(argument) or ""):
+            is_all = image.format.is_tiled and image.nbytes == plan.buffer(name).nbytes
+            is_only = is_all and argument == image and homes.get(name, True)
+            homes[name] = image.format if is_only else None
+    return homes
 
 
 def make_image(

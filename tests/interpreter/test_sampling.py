@@ -17,7 +17,7 @@ SAMPLERS = [
 ]
 SIZE = (7, 5, 3)
 PICKS = {1: "x", 2: "xy", 3: "xyzw"}
-SAMPLED = [kind for kind in KINDS if kind != "image1d_buffer_t"]
+SAMPLED = ["image2d_t", "image1d_t", "image3d_t", "image1d_array_t", "image2d_array_t"]
 LETTERS = {"f": "float", "i": "int", "ui": "uint"}
 
 
@@ -111,6 +111,7 @@ def assert_same_reads(kernel, kind, sampler, at, *more):
     )
 
 
+@pytest.mark.quick(len(SAMPLERS))
 @pytest.mark.parametrize("sampler", SAMPLERS, ids=name_of)
 @pytest.mark.parametrize("kind", SAMPLED)
 def test_every_sampler_as_an_argument(kernels, kind, sampler, request, device):
@@ -133,6 +134,7 @@ def test_huge_coordinates(kernels, sampler):
     assert_same_reads(kernels["float_image2d_t"], "image2d_t", sampler, at, sampler)
 
 
+@pytest.mark.quick(3)
 @pytest.mark.parametrize("addressing", ["none", "clamp_to_edge", "clamp"])
 @pytest.mark.parametrize("kind", SAMPLED)
 def test_whole_coordinates(kernels, kind, addressing):
@@ -143,6 +145,7 @@ def test_whole_coordinates(kernels, kind, addressing):
     assert np.array_equal(*both(kernels[f"int_{kind}"], picture(kind), at, out, sampler))
 
 
+@pytest.mark.quick(3)
 @pytest.mark.parametrize("kind", KINDS)
 def test_reads_with_no_sampler(kernels, kind):
     image, at = picture(kind), every_pixel(SIZE[: len(KINDS[kind])])
@@ -151,6 +154,7 @@ def test_reads_with_no_sampler(kernels, kind):
         assert np.array_equal(got, want)
 
 
+@pytest.mark.quick(2)
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "image3d_t"])
 def test_writes(kernels, kind):
     want, at = picture(kind).array, every_pixel(SIZE[: len(KINDS[kind])])

@@ -104,6 +104,25 @@ def test_a_loaded_plan_takes_new_pixels_and_can_be_timed_and_joined(kernels):
     assert clkit.measure(plan).seconds > 0
 
 
+def test_operations_on_buffers_feed_an_image_and_are_fed_by_one(kernels, run):
+    x, layouts = numbers(1, 4, 6, 6), dict.fromkeys("xy", "nh|Cw|4c")
+    small = np.zeros((1, 4, 3, 3), np.float32)
+    middle = kernels["shift"].plan(
+        Image(small), Image(small.copy()), global_size=(3, 3), layouts=layouts
+    )
+    pools = (clkit.ops.max_pool2d.plan(a, 2, 2, variant="naive") for a in (x, small))
+    plan = next(pools).then(middle).then(next(pools))
+    assert run(plan).ravel().tolist() == (2 * x[0, :, 3, 1]).tolist()
+
+
+def test_one_array_in_two_layouts_is_two_buffers(kernels):
+    x = numbers(1, 4, 1, 2)
+    plan = kernels["sample"].plan(
+        Image(x), Sampler(), x, (1, 0), global_size=1, layouts={"x": "nh|Cw|4c"}
+    )
+    assert plan.run()["y"].ravel().tolist() == [1, 3, 5, 7, 4, 5, 6, 7]
+
+
 def test_a_sampler_is_an_argument(kernels, run):
     x, how = Image(np.uint8([[0, 255]]), normalized=True), Sampler("clamp_to_edge", "linear")
     plan = kernels["sample"].plan(x, how, numbers(4), (0.75, 9), global_size=1)
@@ -210,16 +229,16 @@ def test_a_wrong_argument_is_named(kernels, changes, words):
 
 
 def test_what_a_device_cannot_hold_is_named(kernels):
-    def plan(image, y=None):
-        y = numbers(4) if y is None else y
-        return kernels["sample"].plan(image, Sampler(), y, (0, 0), global_size=1)
+    def plan(image):
+        return kernels["sample"].plan(image, Sampler(), numbers(4), (0, 0), global_size=1)
 
     with pytest.raises(clkit.DeviceError, match="its width can be at most"):
         plan(Image(np.zeros((1, 2**18), np.float32))).run()
     with pytest.raises(clkit.Unsupported, match=r"has FLOAT only as .*RGBA"):
         plan(Image(numbers(1, 1, 4), order="ARGB")).run()
-    with pytest.raises(clkit.Unsupported, match="only an image1d_buffer_t can share"):
-        plan(Image(x := numbers(1, 1, 4)), x).run()
+    both = clkit.Kernel("kernel void k(write_only image2d_t a, global float *b) {}")
+    with pytest.raises(clkit.Unsupported, match="only an image1d_buffer_t shares"):
+        both(Image(x := numbers(1, 1, 4)), x, global_size=1)
     assert plan(Image(x, order="ARGB")).run("interpreter")["y"].tolist() == [1, 2, 3, 0]
 
 

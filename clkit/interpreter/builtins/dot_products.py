@@ -12,7 +12,7 @@ from clkit.interpreter.tree import Node
 if TYPE_CHECKING:
     from clkit.interpreter.compiler import Compiler
 
-_SHIFTS = np.arange(0, 32, 8, np.uint32)[:, None]
+_SHIFTS = np.arange(0, 32, 8, dtype=np.uint32)[:, None]
 
 
 def _components(value: Value, sign: str) -> Value:
