@@ -1,4 +1,4 @@
-"""Make the README's animation and the manual's picture: `python scripts/film_viewer.py`."""
+"""Make the README's animation: `python scripts/film_viewer.py`."""
 
 from io import BytesIO
 from pathlib import Path
@@ -65,7 +65,6 @@ if __name__ == "__main__":
             film.glide(middle_of(page, "output", row * 37 + column))
             film.hold(700)
             film.click(1800)
-        film.frames[-1].quantize(256, Image.Quantize.FASTOCTREE).save(DOCS / "viewer.png")
         film.reach("Step (.)")
         for _ in range(24):
             film.click(380)

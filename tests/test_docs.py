@@ -13,12 +13,19 @@ import pytest
 import clkit
 from clkit import ops
 from clkit.source import library
+from scripts import refresh_docs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The examples of tracing.md and vendors.md are run by those packages' tests.
-RUN = "README", "kernels", "layouts", "llama", "operations", "resnet", "viewer", "winograd"
-MODELS = "llama", "resnet"
+# The examples of the other pages are run by their packages' tests.
+QUICK = "README", "kernels", "layouts", "notebooks", "operations", "packs", "viewer", "winograd"
+MARKS = dict.fromkeys(QUICK, ()) | {
+    "llama": pytest.mark.thorough,
+    "resnet": pytest.mark.thorough,
+    "grading": pytest.mark.slow,
+    "measuring": pytest.mark.slow,
+    "teaching": pytest.mark.slow,
+}
 
 
 def prose(page):
@@ -38,19 +45,35 @@ def test_links(page):
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
 
 
+def test_every_picture_is_shown_and_small():
+    text = "".join(prose(page) for page in PAGES)
+    for picture in (ROOT / "docs/pictures").iterdir():
+        assert f"pictures/{picture.name})" in text and picture.stat().st_size < 100_000, picture
+
+
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, id=page.name, marks=[pytest.mark.thorough] * (page.stem in MODELS))
+        pytest.param(page, id=page.name, marks=MARKS[page.stem])
         for page in PAGES
-        if page.stem in RUN
+        if page.stem in MARKS
     ],
 )
-def test_examples(page):
-    text = page.read_text(encoding="utf-8")
-    code = "".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    assert code
-    exec(code, {})
+def test_examples_run_and_print_what_the_page_shows(page, tmp_path):
+    outcomes = refresh_docs.run(page, tmp_path)
+    assert outcomes
+    assert [one.printed for one in outcomes if one.is_stale] == [], "Run scripts.refresh_docs."
+
+
+@pytest.mark.parametrize(
+    ("fence", "shown", "is_stale"),
+    [("", "1 2 3", False), ("", "1 …", False), ("", "1 2", True), (" varies", "4", False)],
+)
+def test_wrong_output_is_noticed(fence, shown, is_stale, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"```python\nprint(1, 2, 3)\n```\n\n```text{fence}\n{shown}\n```", "utf-8")
+    (outcome,) = refresh_docs.run(page, tmp_path)
+    assert outcome.is_stale == is_stale
 
 
 def test_a_variant_is_one_file_and_one_function(tmp_path, monkeypatch):
