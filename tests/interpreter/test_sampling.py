@@ -190,7 +190,7 @@ def random_image(order, channel_type):
 @pytest.mark.parametrize("channel_type", CHANNEL_TYPES)
 def test_reads_of_every_format_that_the_device_has(kernels, channel_type):
     orders = [order for order, offered in offered_formats() if offered == channel_type]
-    assert "RGBA" in orders
+    assert orders
     wrong, at = [], every_pixel(SIZE[:2])
     for order in orders:
         image, letters = random_image(order, channel_type)

@@ -72,7 +72,8 @@ def outruns_its_weights(p: Convolution, device: Device) -> bool:
     """On a few pixels, fetching heavy transformed weights takes longer than the direct method."""
     m = _best_tile(p, device)
     planes, tiles = (m + p.taps.y - 1) ** 2, p.batch * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
-    if 4 * planes * p.channels * p.filters < _HEAVY_BYTES:
+    # So few pixels cannot be shared out, so the direct method needs a panel for every thread.
+    if 4 * planes * p.channels * p.filters < _HEAVY_BYTES or _readers(p, device) > 1:
         return True
     waiting = _STREAMING_COST * cpu.register_width(device)
     return planes * (tiles + waiting) < p.taps.area * p.batch * p.out.area

@@ -9,7 +9,7 @@ kernel void gather(read_only image1d_t line, read_only image1d_array_t lines,
                    read_only image3d_t volume, sampler_t sampler, write_only image2d_t result)
 {
     const int x = get_global_id(0), y = get_global_id(1);
-    float4 sum = read_imagef(line, x) + read_imagef(lines, (int2)(x, y));
+    float4 sum = read_imagef(line, x) + read_imagef(lines, (int2)(x, 0));
     sum += read_imagef(picture, sampler, (float2)(x + 2.5f, y + 0.5f) / (float2)(4, 2));
     sum += read_imagef(pictures, (int4)(x, y, 2, 0));
     sum += convert_float4(read_imagei(volume, (int4)(x, y, 1, 0)));
@@ -35,7 +35,7 @@ def launch(queue):
 
     arguments = (
         image(4),
-        image(4, 2, is_array=True),
+        image(4, 1, is_array=True),  # pyopencl makes no more than one layer of these
         image(4, 2, flags=cl.mem_flags.HOST_NO_ACCESS),
         image(4, 2, 3, is_array=True),
         image(4, 2, 2, format=shorts),
