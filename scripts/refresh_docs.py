@@ -11,6 +11,7 @@ The pictures need Chromium, and vendors.md needs CLKIT_VENDOR_KERNELS and CLKIT_
 import ast
 import os
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -97,7 +98,17 @@ def stage_vendors() -> None:
         Path(path.name).symlink_to(path)
 
 
-STAGES = {"teaching": stage_class, "grading": stage_class, "vendors": stage_vendors}
+def stage_program() -> None:
+    """The C program that the tests plant a bug in."""
+    runpy.run_path(str(ROOT / "tests/capturing/hosts.py"))["compiled"]("planted", Path.cwd())
+
+
+STAGES = {
+    "capture": stage_program,
+    "teaching": stage_class,
+    "grading": stage_class,
+    "vendors": stage_vendors,
+}
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from capturing.hosts import needs_linux
 
 import clkit
 from clkit import ops
@@ -17,9 +18,11 @@ from scripts import refresh_docs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The examples of the other pages are run by their packages' tests.
-QUICK = "README", "kernels", "layouts", "notebooks", "operations", "packs", "viewer", "winograd"
-MARKS = dict.fromkeys(QUICK, ()) | {
+# The examples of systems.md and vendors.md need more than clkit, and have tests of their own.
+QUICK = "README images kernels layouts notebooks operations packs tracing viewer winograd"
+MARKS = dict.fromkeys(QUICK.split(), ()) | {
+    "capture": [pytest.mark.thorough, needs_linux],
+    "installation": pytest.mark.slow,
     "llama": pytest.mark.thorough,
     "resnet": pytest.mark.thorough,
     "grading": pytest.mark.slow,

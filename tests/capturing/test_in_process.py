@@ -1,8 +1,6 @@
 """`with clkit.capture()`, on plain pyopencl."""
 
-import re
 import threading
-from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -170,10 +168,3 @@ def test_a_program_from_pyopencls_cache_keeps_its_source(queue, monkeypatch, tmp
         cached.add(queue, (8,), None, y, y, ONE)
         built().add(queue, (8,), None, y, y, ONE)
     assert [plan.run("interpreter")["y"][0] for plan in captured.plans] == [3, 6]
-
-
-def test_the_manuals_example(capsys):
-    page = (Path(__file__).parents[2] / "docs/capture.md").read_text("utf-8")
-    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print.*# (.*)", code)

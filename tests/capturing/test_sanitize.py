@@ -37,10 +37,6 @@ def test_a_planted_bug_is_found_at_its_line_in_the_host(planted, capfd, monkeypa
     assert "work-item 99 reads x[100]" in ran.out and ran.out.endswith("in 1 of 1 launch.\n")
     assert "<script" in Path("pages/smooth-0.html").read_text("utf-8")
 
-    page = (PROGRAMS.parents[2] / "docs/capture.md").read_text("utf-8")
-    shown = re.search(r"\./planted\n(.*?)```", page, re.DOTALL)[1]
-    assert all(part in ran.out for part in shown.split("…"))
-
     # What it offers as a suppression is one.
     offered = re.search(r'format = .*?expression = "[^\n]*', ran.out, re.DOTALL)[0]
     Path("known.toml").write_text(offered + '\n[[suppress]]\nkernel = "gone"')

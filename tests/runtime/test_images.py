@@ -1,8 +1,6 @@
 """Images and samplers as arguments: on a device, on the interpreter, and given wrongly."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -240,13 +238,6 @@ def test_what_a_device_cannot_hold_is_named(kernels):
     with pytest.raises(clkit.Unsupported, match="only an image1d_buffer_t shares"):
         both(Image(x := numbers(1, 1, 4)), x, global_size=1)
     assert plan(Image(x, order="ARGB")).run("interpreter")["y"].tolist() == [1, 2, 3, 0]
-
-
-def test_the_manuals_examples():
-    page = (Path(__file__).parents[2] / "docs" / "images.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len(examples) == 4
-    exec("".join(examples), {})
 
 
 def test_an_edit_must_keep_an_images_type(kernels):

@@ -1,9 +1,7 @@
 """The data behind the four pictures, their limits, and the explorers over them."""
 
-import re
 from functools import cache
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -185,13 +183,6 @@ def test_the_warp_explorer_plays_through_the_steps():
 
 def test_the_source_explorer_sets_the_hardware():
     assert clkit.explore(tiled(), banks=16).set(warp_width=64).data.warp_width == 64
-
-
-def test_the_examples_in_the_manual_run(capsys):
-    manual = (Path(__file__).parents[2] / "docs" / "tracing.md").read_text()
-    code = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL))
-    exec(code, {})
-    assert capsys.readouterr().out.split() == " ".join(re.findall(r"(?m)^# (.*)", code)).split()
 
 
 @pytest.mark.parametrize("across", [7, 8, 16])
