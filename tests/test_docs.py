@@ -18,11 +18,10 @@ from scripts import refresh_docs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# The examples of systems.md and vendors.md need more than clkit, and have tests of their own.
+# The examples of installation.md, systems.md and vendors.md have tests of their own.
 QUICK = "README images kernels layouts notebooks operations packs tracing viewer winograd"
 MARKS = dict.fromkeys(QUICK.split(), ()) | {
     "capture": [pytest.mark.thorough, needs_linux],
-    "installation": pytest.mark.slow,
     "llama": pytest.mark.thorough,
     "resnet": pytest.mark.thorough,
     "grading": pytest.mark.slow,
