@@ -162,7 +162,7 @@ def picture(value: Any, folder: Path) -> Image.Image:
     with blank_page(1060, 800) as browser:
         browser.goto(value.as_uri(), wait_until="networkidle")
         shot = Image.open(BytesIO(browser.locator("body").screenshot())).convert("RGB")
-    return shot.quantize(256, Image.Quantize.FASTOCTREE)
+    return shot.quantize(256)
 
 
 def refresh(page: Path, folder: Path) -> None:

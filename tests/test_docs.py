@@ -22,6 +22,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 QUICK = "README images kernels layouts notebooks operations packs tracing viewer winograd"
 MARKS = dict.fromkeys(QUICK.split(), ()) | {
     "capture": [pytest.mark.thorough, needs_linux],
+    "performance": pytest.mark.thorough,
     "llama": pytest.mark.thorough,
     "resnet": pytest.mark.thorough,
     "grading": pytest.mark.slow,

@@ -70,13 +70,16 @@ def convolve(p: Convolution, device: Device, m: int | None, block: str | None) -
 
 def outruns_its_weights(p: Convolution, device: Device) -> bool:
     """On a few pixels, fetching heavy transformed weights takes longer than the direct method."""
-    m = _best_tile(p, device)
-    planes, tiles = (m + p.taps.y - 1) ** 2, p.batch * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
-    # So few pixels cannot be shared out, so the direct method needs a panel for every thread.
-    if 4 * planes * p.channels * p.filters < _HEAVY_BYTES or _readers(p, device) > 1:
-        return True
     waiting = _STREAMING_COST * cpu.register_width(device)
-    return planes * (tiles + waiting) < p.taps.area * p.batch * p.out.area
+
+    def outruns(m: int) -> bool:
+        planes = (m + p.taps.y - 1) ** 2
+        tiles = p.batch * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
+        is_light = 4 * planes * p.channels * p.filters < _HEAVY_BYTES
+        return is_light or planes * (tiles + waiting) < p.taps.area * p.batch * p.out.area
+
+    # So few pixels cannot be shared out, so the direct method needs a panel for every thread.
+    return _readers(p, device) > 1 or any(map(outruns, accurate_tiles(p)))
 
 
 def pays_with_stride(p: Convolution, device: Device) -> bool:

@@ -164,7 +164,7 @@ export class Controls {
     );
     const text = playback
       ? `step ${at} of ${end}${recording.ending ? "" : "+"}, ${active} of ${recording.items.length} active`
-      : `${end}${recording.ending ? "" : "+"} steps`;
+      : `${end}${recording.ending ? "" : "+"} step${end === "1" && recording.ending ? "" : "s"}`;
     fill(this.status, text);
     slider.ariaValueText = playback ? `${text}, ${playback.stage.lineName(playback.row)}` : text;
   }
