@@ -1,6 +1,7 @@
 """`clkit capture` and `clkit sanitize`."""
 
 import argparse
+import os
 import signal
 import sys
 from dataclasses import replace
@@ -116,7 +117,8 @@ def _check(arguments: argparse.Namespace) -> int:
     if arguments.html and not can_write(arguments.html):
         raise ArgumentError(f"--html names {arguments.html}, which is not a folder to write in.")
     capture, said = _captured(arguments, command)
-    named = [Path(word) for word in command if len(word) < 256 and Path(word).is_file()]
+    # Path.is_file raises on a word that is too long to be a name.
+    named = [Path(word) for word in command if os.path.isfile(word)]  # noqa: PTH113
     near = Neighbourhood([*named, *(arguments.sources or ()), Path.cwd(), *_folders(named)])
     verdict = sanitize(capture, suppressions, sample=not arguments.all, near=near)
 
@@ -130,7 +132,7 @@ def _check(arguments: argparse.Namespace) -> int:
     print("\n\n".join([*verdict._parts(), "\n".join([*said, verdict._headline])]))
     if verdict.findings:
         return FOUND
-    is_partial = arguments.strict and verdict.unchecked
+    is_partial = not capture._records.is_whole or (arguments.strict and verdict.unchecked)
     return INCONCLUSIVE if status or is_partial or not verdict.passed else 0
 
 

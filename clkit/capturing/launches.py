@@ -77,6 +77,7 @@ class Planner:
             built.defines,
             built.options,
             global_offset=tuple(it["global_offset"]) if any(it["global_offset"]) else None,
+            sub_group_size=it.get("sub_group_size"),
             _parameters=dict(enumerate(parameters)),
         )
         moved = f"It was captured on {it['device'].strip()}, and is read as {device} would read it."

@@ -69,9 +69,11 @@ class Neighbourhood:
             if not _bare(line) and row - 1 in found:
                 found[row] = found[row - 1]
         text, name = "\n".join(lines), f"<{kernel}>"
-        source = Located(text, name, include_dirs=recipe.folders, headers=recipe.headers)
+        source = Located(
+            text, name, include_dirs=recipe.folders, headers=recipe.headers, _stored=recipe.files
+        )
         source.places = {(name, row + 1): place for row, place in found.items()}
-        source.paths = {header: self._shown(Path(path)) for header, path in recipe.paths.items()}
+        source.paths = {path: self._shown(Path(path)) for path, _ in recipe.files.values()}
         # The viewer opens at the file that has the source's name.
         mentions = (found[row][0] for row in sorted(found) if kernel in lines[row])
         source.name = next(mentions, name)

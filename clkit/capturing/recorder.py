@@ -100,6 +100,8 @@ class Recorder:
             return None
         program, device = self._program(kernel, queue.device), queue.device
         where = {"device": device.name, "platform": device.platform.version}
+        if grid["local_size"] and "_subgroups" in device.extensions:
+            where |= _sub_group_size(kernel, device, grid["local_size"])
         description = line(
             kernel=name, program=name_of(program), **where, **grid, arguments=arguments
         )
@@ -126,12 +128,17 @@ class Recorder:
     def _program(self, kernel: Any, device: Any) -> bytes:
         program = kernel.program._prg
         if program not in self._programs:
-            text = program.get_info(cl.program_info.SOURCE) or _source_before_caching(program)
+            try:
+                text = program.get_info(cl.program_info.SOURCE) or _source_before_caching(program)
+            except UnicodeDecodeError as error:  # Stray bytes are harmless in comments.
+                text = error.object.decode(errors="replace")
             options = program.get_build_info(device, cl.program_build_info.OPTIONS)
             part = Part(source=text, options=options, folder=str(Path.cwd()), headers={})
+            if headers := headers_on_disk([part]):  # Another build may find other text in them.
+                part["built"] = time.time()
             self._programs[program] = json.dumps([part if text else None]).encode()
             name = name_of(self._programs[program])
-            self.records.headers[name] = headers_on_disk([part])
+            self.records.headers[name] = headers
             self._stored += len(line(program=name, headers=self.records.headers[name]))
         return self._programs[program]
 
@@ -179,6 +186,15 @@ def _source_before_caching(program: Any) -> str:
     )
     source = next(filter(None, sources), "")
     return source.decode(errors="replace") if isinstance(source, bytes) else source
+
+
+def _sub_group_size(kernel: Any, device: Any, group: list[int]) -> dict[str, int]:
+    """A driver that is older than OpenCL 2.1 may crash if it is asked."""
+    if device.platform.version >= "OpenCL 2.1":
+        with suppress(cl.Error):
+            what = cl.kernel_sub_group_info.MAX_SUB_GROUP_SIZE_FOR_NDRANGE
+            return {"sub_group_size": kernel.get_sub_group_info(device, what, tuple(group))}
+    return {}
 
 
 def _grid(whole: Any, group: Any, offset: Any, in_groups: bool) -> dict[str, list[int]]:

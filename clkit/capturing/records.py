@@ -5,7 +5,7 @@
     {"launch": NAME, "watched": 1, "contents": [NAME or "", for each argument]}
     {"result": the launch's byte offset, "status": OpenCL's, "contents": […]}
     {"left_out": kernel, "why": one of WHY, "times": n}
-    {"program": NAME, "headers": {name in #include: [path, text]}}
+    {"program": NAME, "headers": {as an #include reaches it: [path, text]}}
     {"end": the program's exit status, or null}
 
 A launch's data is its `Description`, and a program's is a list of `Part`, both as JSON.
@@ -18,9 +18,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from clkit.errors import ArgumentError
+from clkit.source.text import Files
 
 FORMAT, VERSION = "clkit-capture", 1
 WHY = {
@@ -32,7 +33,6 @@ WHY = {
     "waiting": "as still waiting for an event when the program ended",
 }
 BY_CHOICE = "name", "count", "alike"
-Headers = dict[str, tuple[str, str]]
 
 
 class Description(TypedDict):
@@ -50,6 +50,7 @@ class Description(TypedDict):
     global_size: list[int]
     local_size: list[int]
     global_offset: list[int]
+    sub_group_size: NotRequired[int]  # where the driver tells it
     arguments: list[dict[str, Any]]
 
 
@@ -60,6 +61,7 @@ class Part(TypedDict):
     options: str
     folder: str
     headers: dict[str, str]
+    built: NotRequired[float]  # the time, if it may include a file, which may change
 
 
 @dataclass
@@ -78,7 +80,7 @@ class Records:
     data: dict[str, bytes | memoryview] = field(default_factory=dict)
     entries: list[Entry] = field(default_factory=list)
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
-    headers: dict[str, Headers] = field(default_factory=dict)
+    headers: dict[str, Files] = field(default_factory=dict)
     exit_status: int | None = None
     has_ended: bool = True
     is_damaged: bool = False
@@ -153,7 +155,7 @@ def read(path: Path) -> Records:
             else:
                 _take(records, record, by_place, len(first) + at)
             at = end
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         records.is_damaged = True
     return records
 
@@ -173,23 +175,23 @@ def _check_heading(path: Path, first: bytes) -> None:
 
 
 def _take(records: Records, record: Any, by_place: dict[int, Entry], place: int) -> None:
-    def stored(*names: str) -> tuple[str, ...]:
-        if not all(name in records.data for name in names if name):
-            raise KeyError
-        return names
+    def stored(description: str, names: list[str]) -> tuple[str, ...]:
+        for argument, name in zip(records.parsed(description)["arguments"], names, strict=True):
+            if "memory" in argument and len(records.data[name]) != argument["size"]:
+                raise ValueError
+        return tuple(names)
 
     match record:
         case {"launch": str(name), "watched": watched, "contents": list(contents)}:
-            description = records.parsed(name)
-            if description.keys() != Description.__required_keys__:
+            it = records.parsed(name)
+            if not (it.keys() >= Description.__required_keys__ and it["program"] in records.data):
                 raise KeyError
-            stored(description["program"])
-            by_place[place] = Entry(name, stored(*contents), bool(watched))
+            by_place[place] = Entry(name, stored(name, contents), bool(watched))
             records.entries.append(by_place[place])
         case {"result": int(launch), "status": int(status)}:
-            after = record.get("contents")
-            by_place[launch].after = None if after is None else stored(*after)
-            by_place[launch].status = status
+            entry, after = by_place[launch], record.get("contents")
+            entry.after = None if after is None else stored(entry.description, after)
+            entry.status = status
         case {"left_out": str(kernel), "why": str(why), "times": int(times)} if why in WHY:
             records.left_out[kernel, why] += times
         case {"program": str(name), "headers": dict(headers)}:

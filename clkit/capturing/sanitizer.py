@@ -19,10 +19,12 @@ from clkit.capturing.records import BY_CHOICE
 from clkit.capturing.suppressions import Suppression
 from clkit.capturing.verdicts import Case, Checked, Verdict
 from clkit.errors import Error, KernelTimeout
-from clkit.runtime import handover
+from clkit.interpreter.stops import Allowance
 from clkit.runtime.plan import Plan
+from clkit.tracing.grid import select_groups
 from clkit.tracing.results import Trace
-from clkit.tracing.tracer import DEFAULT_LIMIT, TooManyAccesses, trace
+from clkit.tracing.stages import prepare
+from clkit.tracing.tracer import DEFAULT_LIMIT, TooManyAccesses, trace_stages
 
 ALIKE = 16  # launches to capture, of those that differ only in what their memory holds
 # For each kernel of each program, when sampling:
@@ -87,6 +89,7 @@ class _Sanitizer:
                 continue
             accesses += sum(map(len, found._logs))
             checked.add(found, times)
+            checked.notes |= dict.fromkeys(_forgotten_state(found))
             checked.has_free_groups |= launch.local_size is None
             again = partial(self._trace, found.plan)  # A trace is too large to keep.
             for finding in found.findings:
@@ -94,8 +97,10 @@ class _Sanitizer:
 
     def _trace(self, plan: Plan) -> Trace:
         """The whole launch, or else as many of its work-groups as the limits allow."""
-        call = handover.prepare(plan.launches[0], plan.device)
+        call = prepare(plan, 0, plan.device).call
         plan = _changed(plan, local_size=call.local_size)  # The verdict has one note for all these.
+        # Findings that share a line stay apart, or to suppress one would hide the others.
+        whole = replace(prepare(plan, 0, plan.device), by_expression=True)
         items, limit, seconds = (
             (WORK_ITEMS, LAUNCH_ACCESSES, SECONDS)
             if self._sample
@@ -104,14 +109,27 @@ class _Sanitizer:
         total = math.prod(call.group_counts)
         count = min(total, max(1, items // math.prod(call.local_size)))
         while True:
-            groups = None if count == total else some_groups(call.group_counts, count)
+            stage = whole
+            if count < total:
+                (grid,) = select_groups([whole.grid], some_groups(call.group_counts, count))
+                stage = replace(whole, grid=grid)
             most = max(limit, DEFAULT_LIMIT) if count <= 2 else limit  # A race takes two.
             try:
-                return trace(plan, groups=groups, limit=most, timeout=seconds)
+                return trace_stages(plan, [stage], plan.device, set(), most, Allowance(seconds))
             except TooManyAccesses:
                 if count == 1:
                     raise
                 count = max(2, count // 8) if count > 2 else 1
+
+
+def _forgotten_state(trace: Trace) -> Iterator[str]:
+    for log in trace._logs:
+        for region in log.regions[1:]:
+            if region.space == "global" and region.buffer is None:
+                yield (
+                    f"{log.stage.launch.entry} was traced with the program's variable "
+                    f"{region.name} at its first value, whatever earlier launches left in it."
+                )
 
 
 def _changed(plan: Plan, **changes: Any) -> Plan:

@@ -15,7 +15,6 @@ from clkit.runtime.storage import PathLike
 from clkit.tracing.findings import Finding, counted
 from clkit.tracing.results import Trace
 
-_NOTES = 3  # of the traces of each kernel
 _ALWAYS = "Reads of global memory that the program never filled are not looked for."
 
 
@@ -124,9 +123,7 @@ class Verdict:
         for kernel, checked in self._kernels.items():
             if checked.passed_over:
                 yield f"{kernel}: {launches(checked.passed_over)} passed over, to save time."
-            yield from list(checked.notes)[:_NOTES]
-            if len(checked.notes) > _NOTES:
-                yield f"{kernel} has {counted(len(checked.notes) - _NOTES, 'more note')}."
+            yield from checked.notes
 
     @property
     def _suppressed(self) -> int:

@@ -31,6 +31,8 @@ _LINE_MARKER = re.compile(r'\s*(#\s*(?:line\s+)?\d+(?:\s+"[^"]*"(?:\s+\d)*)?)')
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 PathLike = str | os.PathLike[str]
+# The path and text of headers, by the includer's folder joined to the name in the #include.
+Files = dict[str, tuple[str, str]]
 
 
 class Line(NamedTuple):
@@ -71,6 +73,7 @@ class Source:
         *,
         include_dirs: Iterable[PathLike] = (),
         headers: Mapping[str, str] | None = None,
+        _stored: Files | None = None,
     ) -> None:
         if not isinstance(text, str):
             raise ArgumentError(
@@ -81,6 +84,7 @@ class Source:
         self.name = name
         self._folders = tuple(_path("include_dirs", folder).resolve() for folder in include_dirs)
         self._headers = dict(headers or {})
+        self._stored, self._read = _stored or {}, Files()  # in place of the disk, and from it
         self._characters = self._includes = 0
         # Each `#include MACRO`, with its folder and the files around it. It waits for the defines.
         self._waiting: dict[Line, tuple[Path | None, tuple[str, ...]]] = {}
@@ -109,7 +113,9 @@ class Source:
     def _edited(self, text: str) -> "Source":
         """Other text that finds the same headers."""
         name = f"{self.name.removesuffix(' (edited)')} (edited)"
-        return Source(text, name, include_dirs=self._folders, headers=self._headers)
+        return Source(
+            text, name, include_dirs=self._folders, headers=self._headers, _stored=self._stored
+        )
 
     def _searching(self, folders: Iterable[PathLike]) -> "Source":
         """The same text, with more places to seek headers in."""
@@ -176,17 +182,22 @@ class Source:
             yield from self._paste(unix_text(self._headers[header]), header, folder, parents)
             return
         kernels = shipped_folder("kernels")
-        folders = [*([folder] if folder else []), *self._folders, kernels / "include"]
-        candidates = (place / header.replace("\\", "/") for place in folders)
-        path = next((path.resolve() for path in candidates if path.is_file()), None)
-        if path is None:
-            advice = "name its folder in include_dirs"
-            yield here._replace(code=f'#error "cannot find the header {header!a}: {advice}"')
-            return
+        key = f"{folder}/{header}" if folder else header
+        if key not in self._stored:
+            folders = [*([folder] if folder else []), *self._folders, kernels / "include"]
+            candidates = (place / header.replace("\\", "/") for place in folders)
+            found = next((path.resolve() for path in candidates if path.is_file()), None)
+            if found is None:
+                advice = "name its folder in include_dirs"
+                yield here._replace(code=f'#error "cannot find the header {header!a}: {advice}"')
+                return
+            self._read[key] = str(found), _read(found)
+        file, text = self._stored.get(key) or self._read[key]
+        path = Path(file)
         name = path.relative_to(kernels).as_posix() if path.is_relative_to(kernels) else str(path)
         # Headers that include each other rely on their guards, which would empty this copy.
         if name not in parents:
-            yield from self._paste(unix_text(_read(path)), name, path.parent, parents)
+            yield from self._paste(unix_text(text), name, path.parent, parents)
 
     def _admit(self, text: str, name: str, parents: tuple[str, ...]) -> None:
         self._characters += len(text)

@@ -58,12 +58,12 @@ def diagnose(log: Log) -> Iterator[Finding]:
 
 
 def _by_line(log: Log, sites: np.ndarray, buffers: Any = 0) -> Iterator[np.ndarray]:
-    """The places in `sites` that share a line and a buffer."""
+    """The rows of `sites` that share a place in the source and a buffer."""
     if not len(sites):
         return
     numbers: dict[object, int] = {}
-    lines = np.array([numbers.setdefault(line[:2], len(numbers)) for line in log.lines])
-    keys = lines[sites] * len(log.regions) + buffers
+    places = log.per_site(lambda s: numbers.setdefault(log.stage.place(s.node), len(numbers)), int)
+    keys = places[sites] * len(log.regions) + buffers
     yield from (np.flatnonzero(keys == key) for key in np.unique(keys))
 
 
@@ -198,9 +198,9 @@ def _misaligned(table: Accesses, rows: np.ndarray) -> Finding:
 
 
 def _bad_indices(log: Log) -> Iterator[Finding]:
-    by_place: dict[tuple[int, str], list[Stray]] = {}
+    by_place: dict[tuple[object, ...], list[Stray]] = {}
     for stray in log.record.strays:
-        by_place.setdefault((stray.node.line, stray.array), []).append(stray)
+        by_place.setdefault((log.stage.place(stray.node), stray.array), []).append(stray)
     for strays in by_place.values():
         node, caller, (slot, *_), array, space, length, index = min(
             strays, key=lambda s: s.slots[0]
@@ -219,7 +219,7 @@ def _bad_indices(log: Log) -> Iterator[Finding]:
 def _misuses(log: Log) -> Iterator[Finding]:
     by_place: dict[tuple[object, ...], list[Misuse]] = {}
     for one in log.record.misuses:
-        by_place.setdefault((one.node.line, one.image, one.reason), []).append(one)
+        by_place.setdefault((log.stage.place(one.node), one.image, one.reason), []).append(one)
     for same in by_place.values():
         first = min(same, key=lambda one: one.slots[0])
         (action, cause), node = describe_misuse(first), first.node

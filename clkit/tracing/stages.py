@@ -43,12 +43,13 @@ NOWHERE = Region("no buffer", "global", Layout.plain((0,)), 1)
 
 @dataclass(frozen=True, eq=False)
 class Stage:
-    """Launch `number` of a plan."""
+    """Launch `number` of a plan. Its findings are one to a line, or else `by_expression`."""
 
     plan: Plan
     number: int
     call: Call
     grid: Grid
+    by_expression: bool = False
 
     @property
     def launch(self) -> Launch:
@@ -56,6 +57,10 @@ class Stage:
 
     def line(self, node: Node) -> Line:
         return self.call.kernel.program.origin(node.line)
+
+    def place(self, node: Node) -> tuple[object, ...]:
+        """Faults of one kind, in one buffer and at one place, make one finding."""
+        return *self.line(node)[:2], node.text * self.by_expression
 
     def regions(self, execution: Execution) -> tuple[Region, ...]:
         return (NOWHERE, *map(self._region, execution.regions[1:]))

@@ -169,12 +169,13 @@ def trace_stages(
 
 
 def _findings(replays: Replays, notes: list[str]) -> list[Finding]:
-    """One for each kind, line and buffer. What could not be checked is added to the notes."""
+    """One for each kind, place and buffer. What could not be checked is added to the notes."""
     findings: dict[tuple[object, ...], Finding] = {}
     for log in replays.logs:
         found = [*diagnose(log), *find_unset(replays, log, notes)]
         for one in sorted(found, key=lambda one: (one.line, one.kind)):
-            findings.setdefault((one.kind, one.file, one.line, one.buffer), one)
+            place = one.file, one.line, one.expression * log.stage.by_expression
+            findings.setdefault((one.kind, place, one.buffer), one)
         if not any(one.kind == "race" for one in found):
             notes += shared_vectors(log)
     return list(findings.values())

@@ -168,3 +168,44 @@ def test_a_program_from_pyopencls_cache_keeps_its_source(queue, monkeypatch, tmp
         cached.add(queue, (8,), None, y, y, ONE)
         built().add(queue, (8,), None, y, y, ONE)
     assert [plan.run("interpreter")["y"][0] for plan in captured.plans] == [3, 6]
+
+
+def test_each_build_keeps_the_headers_that_it_had(queue):
+    with capture() as captured:
+        for scale in 2, 3:
+            Path("scale.h").write_text(f"#define SCALE {scale}\n")
+            program = cl.Program(queue.context, f'#include "scale.h"\n{SOURCE}')
+            program.build(["-I", str(Path.cwd())]).add(
+                queue, (8,), None, *[buffer(queue, X)] * 2, ONE
+            )
+    assert [plan.run("interpreter")["y"][0] for plan in captured.plans] == [2, 3]
+
+
+def test_a_source_that_is_not_utf8(queue):
+    program = cl.Program(queue.context, f"// café\n{SOURCE}".encode("latin-1")).build("-DSCALE=2")
+    with capture() as captured:
+        program.add(queue, (8,), None, y := buffer(queue, X), y, ONE)
+    assert (captured.plans[0].run("interpreter")["y"] == read(queue, y)).all()
+
+
+def test_sub_groups_have_the_size_that_they_had(queue):
+    if "_subgroups" not in queue.device.extensions:
+        pytest.skip("the device has no sub-groups")
+    source = "kernel void lanes(global int *y) { y[get_local_id(0)] = get_sub_group_size(); }"
+    with capture() as captured:
+        y = buffer(queue, np.zeros(24, "int32"))
+        cl.Program(queue.context, source).build().lanes(queue, (24,), (24,), y)
+    assert (captured.plans[0].run("interpreter")["y"] == read(queue, y, "int32")).all()
+    assert captured.sanitize().sampled == ()
+
+
+def test_a_programs_own_variable_is_said_to_start_afresh(queue):
+    source = "global int total = 0;\nkernel void count(global int *y) { y[0] = ++total; }"
+    try:
+        program = cl.Program(queue.context, source).build("-cl-std=CL2.0")
+    except cl.RuntimeError:
+        pytest.skip("the device has no OpenCL C 2.0")
+    with capture() as captured:
+        program.count(queue, (1,), (1,), y := buffer(queue, X)).wait()
+    y.release()
+    assert "variable total at its first value" in captured.sanitize().sampled[0]

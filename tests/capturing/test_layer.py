@@ -2,6 +2,7 @@
 
 import ctypes.util
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -41,6 +42,8 @@ def captured(awkward, capfd):
         ("hidden", 2),
         ("cached", 1),
         ("linked", 1),
+        ("cleared", 2),
+        ("quoted", 1),
     ],
 )
 def test_a_replay_gives_the_programs_own_results(captured, case, count):
@@ -75,6 +78,16 @@ def test_a_launch_that_must_not_be_waited_for(captured, case):
     assert (second.run()["y"] == numbers(ran.out)).all() and capture.notes == ()
 
 
+def test_the_size_of_sub_groups_is_the_devices(captured):
+    capture, ran = captured("lanes")
+    assert (capture.plans[0].launches[0].sub_group_size or 0) == numbers(ran.out)[0]
+
+
+def test_a_launch_that_the_program_cancels(captured):
+    capture, _ = captured("cancelled")
+    assert not capture.launches and "add: 1 launch left out" in capture.notes[0]
+
+
 def test_threads_and_processes_share_one_file(awkward, capfd):
     ran = command(capfd, "capture", "sh", "-c", '"$0" threads & "$0" threads; wait', awkward)
     launches = Capture.load(FILE).launches
@@ -104,15 +117,24 @@ def test_a_launch_with_no_source_is_reported(captured):
 
 def test_the_capture_holds_the_headers(captured):
     Path("headers/inner").mkdir(parents=True)
-    Path("headers/inner/more.h").write_text("#define MORE 10\n")
+    Path("headers/inner/more.h").write_text('#include "same.h"\n')
+    Path("headers/inner/same.h").write_text("#define MORE 7\n")
+    Path("headers/same.h").write_text("#define REST 3\n")
     Path("headers/outer.h").write_text(
-        '#include "inner/more.h"\nkernel void add(global float *x, global float *y, float more)\n'
-        "{ y[get_global_id(0)] = MORE; }\n"
+        '#define NAME "inner/more.h"\n#include NAME\n#include "same.h"\n'
+        "kernel void add(global float *x, global float *y, float more)\n"
+        "{ y[get_global_id(0)] = MORE + REST; }\n"
     )
     captured("included")
     shutil.rmtree("headers")
     again = Capture.load(Capture.load(FILE).save("again"))
     assert (again.plans[0].run("interpreter")["y"] == 10).all()
+
+
+def test_a_header_that_changed_is_not_taken_for_the_one_that_was_built(captured):
+    first, second = captured("tuned")[0].launches
+    assert "written again after the build" in first.problem
+    assert_replays([second], "interpreter")
 
 
 def test_a_launch_that_the_driver_refuses(captured):
@@ -171,6 +193,13 @@ def test_a_file_cut_or_damaged_anywhere_opens_and_says_so(captured):
     with pytest.warns(UserWarning, match="cut short or damaged"):
         kept = [plan.buffer("x").contents for plan in Capture.load(FILE).plans]
     assert np.array_equal(kept, whole[:2])
+
+    for damaged in (
+        re.sub(rb'"contents":\["\w+', b'"contents":["', data),
+        data + b"[" * 9999 + b"\n",
+    ):
+        FILE.write_bytes(damaged)
+        assert Capture.load(FILE).notes == (CUT_SHORT,)
 
 
 def test_another_format_or_version_is_refused():

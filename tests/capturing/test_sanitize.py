@@ -62,6 +62,9 @@ def test_the_exit_statuses(planted, awkward, capfd):
     assert verdict(awkward, "changing", 40) == (0, "No findings in 16 of 40 launches.")
     assert verdict("--all", awkward, "changing", 20) == (0, "No findings in 20 of 20 launches.")
     assert verdict("--suppressions", "absent", planted)[0] == 2
+    assert verdict(awkward, "same", 1, "é" * 200)[0] == 0  # too long for a file's name
+    Path("kept").write_bytes(Path("kept").read_bytes()[:-3])
+    assert verdict("--capture", "kept") == (2, partly)
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +127,21 @@ def faulty(launch):
 def test_a_suppression_needs_all_its_fields_to_match(faulty, entry, passes):
     Path("known").write_text(f"{HEADING}[[suppress]]\n{entry}", "utf-8-sig", newline="\r\n")
     assert faulty.sanitize(suppressions="known").passed == passes
+
+
+def test_a_suppression_hides_no_other_fault_on_its_line(device):
+    queue = cl.CommandQueue(cl.Context([device.cl]))
+    source = """kernel void edges(global const int *x, global int *y) {
+        int i = get_global_id(0);
+        y[i] = x[i - 1] + x[i + 1];
+    }"""
+    whole, y = cl.Buffer(queue.context, 0, 2**14), cl.Buffer(queue.context, 0, 16)
+    with capture() as captured:
+        edges = cl.Program(queue.context, source).build().edges
+        edges(queue, (4,), (4,), whole.get_sub_region(2**13, 16), y).wait()
+    Path("known").write_text(f'{HEADING}[[suppress]]\nexpression = "x[i - 1]"')
+    assert [f.expression for f in captured.sanitize(suppressions="known").findings] == ["x[i + 1]"]
+    assert len(clkit.trace(captured.plans[0]).findings) == 1
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,7 @@ static handle CloneKernel(handle kernel, int *error)
 typedef struct {
     handle memory, whole;  // For a sub-buffer, `whole` is its parent.
     size_t size, pixels[3];
+    handle read;  // Its event is kept: PoCL 3.0 aborts if one fails that nobody holds.
 } Memory;
 
 static void add_image(Text *text, Memory *it, unsigned type)

@@ -18,10 +18,22 @@ static Name heading;  // of this file's first line, which no other has
 static int file = -1;
 static off_t end;
 
-static long long setting(const char *name)
+// What choices.py calls a Choice. It is read once, since a program may clear its environment.
+static struct {
+    const char *path, *kernels;
+    long long count, alike, limit, results;
+} asked;
+
+static const char *setting(const char *name) { return getenv(name) ?: ""; }
+
+__attribute__((constructor)) static void read_settings(void)
 {
-    const char *value = getenv(name);
-    return value ? atoll(value) : 0;
+    asked.path = strdup(setting("CLKIT_CAPTURE_FILE"));
+    asked.kernels = strdup(setting("CLKIT_CAPTURE_KERNELS"));
+    asked.count = atoll(setting("CLKIT_CAPTURE_COUNT"));
+    asked.alike = atoll(setting("CLKIT_CAPTURE_ALIKE"));
+    asked.limit = atoll(setting("CLKIT_CAPTURE_LIMIT"));
+    asked.results = atoll(setting("CLKIT_CAPTURE_RESULTS"));
 }
 
 static void close_file(void)
@@ -34,10 +46,9 @@ static void close_file(void)
 // If `expected` is not NULL, only the file with that heading will do.
 static int open_file(const Name *expected)
 {
-    const char *path = getenv("CLKIT_CAPTURE_FILE");
     char first[256] = {0};
     pthread_mutex_lock(&lock);
-    file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    file = open(asked.path, O_RDWR | O_CLOEXEC);
     while (file >= 0 && flock(file, LOCK_EX) && errno == EINTR) continue;
     if (file < 0 || pread(file, first, sizeof first - 1, 0) <= 0) return close_file(), 0;
     const Name found = name_of(first, strcspn(first, "\n"));
@@ -56,8 +67,7 @@ static void append(const void *bytes, size_t size)
 
 static size_t room(void)
 {
-    const long long limit = setting("CLKIT_CAPTURE_LIMIT");
-    return limit - limit / 16;  // The rest is for the counts of what was left out.
+    return asked.limit - asked.limit / 16;  // The rest is for the counts of what was left out.
 }
 
 // Append the data that is new and then the line, or neither. Gives the line's place, or 0.

@@ -28,8 +28,15 @@ typedef struct {
     int is_readable;
 } Launch;
 
+static void keep_read(Memory *memory, handle read)
+{
+    if (memory->read) NEXT(ReleaseEvent)(memory->read);
+    memory->read = read;
+}
+
 static void release(Launch *launch)
 {
+    for (unsigned i = 0; i < launch->count; i++) keep_read(&launch->memory[i], NULL);
     for (unsigned i = 0; i < launch->count + 2; i++) free(launch->data[i].bytes);
     free(launch->kernel), free(launch->memory), free(launch->data), free(launch);
 }
@@ -41,6 +48,19 @@ static void add_sizes(Text *text, const char *field, unsigned axes, sizes values
     add(text, ",\"%s\":[", field);
     for (unsigned i = 0; values && i < axes; i++) add(text, "%s%zu", i ? "," : "", values[i]);
     add(text, "]");
+}
+
+// A driver that is older than OpenCL 2.1, or has no sub-groups, may crash if it is asked.
+static void add_sub_group_size(Text *text, handle kernel, handle device, const char *version,
+                               unsigned axes, sizes local)
+{
+    char *extensions = string(NEXT(GetDeviceInfo), device, DEVICE_EXTENSIONS);
+    size_t lanes;
+    if (local && strcmp(version, "OpenCL 2.1") >= 0 && strstr(extensions, "_subgroups") &&
+        !NEXT(GetKernelSubGroupInfo)(kernel, device, SUB_GROUP_SIZE, axes * sizeof *local, local,
+                                     sizeof lanes, &lanes, NULL))
+        add(text, ",\"sub_group_size\":%zu", lanes);
+    free(extensions);
 }
 
 // All of a launch but what its memory holds.
@@ -64,8 +84,10 @@ static Launch *describe(handle queue, handle kernel, unsigned axes, sizes offset
     add(&text, "{\"kernel\":"), add_string(&text, launch->kernel);
     add(&text, ",\"program\":\"%s\",\"device\":", launch->data[count + 1].name.hex);
     add_answer(&text, NEXT(GetDeviceInfo), device, DEVICE_NAME);
-    add(&text, ",\"platform\":");
-    add_answer(&text, NEXT(GetPlatformInfo), platform, PLATFORM_VERSION);
+    char *version = string(NEXT(GetPlatformInfo), platform, PLATFORM_VERSION);
+    add(&text, ",\"platform\":"), add_string(&text, version);
+    add_sub_group_size(&text, kernel, device, version, axes, local);
+    free(version);
     add_sizes(&text, "global_size", axes, global);
     add_sizes(&text, "local_size", axes, local);
     add_sizes(&text, "global_offset", axes, offset);
@@ -79,24 +101,23 @@ static Launch *describe(handle queue, handle kernel, unsigned axes, sizes offset
 
 static int is_named(const char *kernel)
 {
-    const char *wanted = getenv("CLKIT_CAPTURE_KERNELS");
-    char *patterns = strdup(wanted && *wanted ? wanted : "*"), *rest = patterns, *pattern;
+    char *patterns = strdup(asked.kernels), *rest = patterns, *pattern;
     while ((pattern = strsep(&rest, " ")) && fnmatch(pattern, kernel, 0)) continue;
     free(patterns);
     return pattern != NULL;
 }
 
-static int is_one_too_many(const char *limit, Name name)
+static int is_one_too_many(long long most, Name name)
 {
-    return setting(limit) && note(&ledger, key("seen %s", name.hex))->count++ >= setting(limit);
+    return most && note(&ledger, key("seen %s", name.hex))->count++ >= most;
 }
 
 static const char *why_not(const Launch *launch)
 {
     const Name kernel = name_of(launch->kernel, strlen(launch->kernel));
     if (!is_named(launch->kernel)) return "name";
-    if (is_one_too_many("CLKIT_CAPTURE_COUNT", kernel)) return "count";
-    if (is_one_too_many("CLKIT_CAPTURE_ALIKE", launch->data[launch->count].name)) return "alike";
+    if (is_one_too_many(asked.count, kernel)) return "count";
+    if (is_one_too_many(asked.alike, launch->data[launch->count].name)) return "alike";
     for (unsigned i = 0; i < launch->count; i++)
         if (launch->memory[i].size > room()) return "limit";
     return NULL;
@@ -124,17 +145,14 @@ static handle start_reads(handle queue, Launch *launch, unsigned waits, handles 
         launch->is_readable =
             data->bytes && !start_reading(queue, &launch->memory[i], data->bytes, last ? 1 : waits,
                                           last ? &last : wait_for, &read);
-        if (launch->is_readable && last) NEXT(ReleaseEvent)(last);
-        if (launch->is_readable) last = read;
+        if (launch->is_readable) keep_read(&launch->memory[i], last = read);
     }
     return last;
 }
 
 static void finish_reads(Launch *launch, handle last)
 {
-    if (!last) return;
-    launch->is_readable &= !NEXT(WaitForEvents)(1, &last);
-    NEXT(ReleaseEvent)(last);
+    if (last) launch->is_readable &= !NEXT(WaitForEvents)(1, &last);
 }
 
 static void add_contents(Text *line, Launch *launch)
@@ -182,6 +200,7 @@ static void write_result(Launch *launch, off_t place, int status, int has_conten
 
 static void write_held_launch(handle read, int status, void *launch)
 {
+    if (read) status = number(NEXT(GetEventInfo), read, EVENT_STATUS);  // PoCL 7.1's is wrong.
     ((Launch *)launch)->is_readable &= status == COMPLETE;
     write_launch(launch, 0);
     release(launch);
@@ -205,19 +224,15 @@ static int EnqueueNDRangeKernel(handle queue, handle kernel, unsigned axes, size
                                    read ? &read : wait_for, event);
         launch->is_readable &= !status;
         held_launches++;
-        if (read) {
-            NEXT(SetEventCallback)(read, COMPLETE, write_held_launch, launch);
-            NEXT(ReleaseEvent)(read);
-        } else {
-            write_held_launch(NULL, COMPLETE, launch);
-        }
+        if (read) NEXT(SetEventCallback)(read, COMPLETE, write_held_launch, launch);
+        else write_held_launch(NULL, COMPLETE, launch);
         return status;
     }
 
     finish_reads(launch, read);
     const off_t place = write_launch(launch, 1);
     const int status = enqueue(queue, kernel, axes, offset, global, local, waits, wait_for, &ran);
-    const int wants_results = place && !status && setting("CLKIT_CAPTURE_RESULTS");
+    const int wants_results = place && !status && asked.results;
     if (wants_results) finish_reads(launch, start_reads(queue, launch, 1, &ran));
     if (place) write_result(launch, place, status, wants_results && launch->is_readable);
     if (!status && event) *event = ran;

@@ -12,7 +12,7 @@ typedef void on_event(handle event, int status, void *data);
 enum {
     COMPLETE = 0, INVALID_VALUE = -30,
     LAYER_API_VERSION = 0x4240, PLATFORM_VERSION = 0x0901,
-    DEVICE_NAME = 0x102B, DEVICE_PLATFORM = 0x1031, QUEUE_DEVICE = 0x1091,
+    DEVICE_NAME = 0x102B, DEVICE_EXTENSIONS = 0x1030, DEVICE_PLATFORM, QUEUE_DEVICE = 0x1091,
     MEM_READ_WRITE = 1, MEM_HOST_WRITE_ONLY = 1 << 7, MEM_HOST_NO_ACCESS = 1 << 9,
     BUFFER = 0x10F0, IMAGE2D, IMAGE3D, IMAGE2D_ARRAY, IMAGE1D, IMAGE1D_ARRAY, IMAGE1D_BUFFER,
     MEM_TYPE = 0x1100, MEM_FLAGS, MEM_SIZE, MEM_CONTEXT = 0x1106, MEM_PARENT, MEM_OFFSET,
@@ -20,7 +20,8 @@ enum {
     IMAGE_ARRAY_SIZE, IMAGE_BUFFER,
     SAMPLER_NORMALIZED = 0x1152, SAMPLER_ADDRESSING, SAMPLER_FILTER,
     PROGRAM_NUM_DEVICES = 0x1162, PROGRAM_SOURCE = 0x1164, PROGRAM_BINARY_SIZES, PROGRAM_BINARIES,
-    KERNEL_NAME = 0x1190, KERNEL_NUM_ARGS, KERNEL_PROGRAM = 0x1194,
+    KERNEL_NAME = 0x1190, KERNEL_NUM_ARGS, KERNEL_PROGRAM = 0x1194, SUB_GROUP_SIZE = 0x2033,
+    EVENT_STATUS = 0x11D3,
 };
 
 // The loader's table of functions, of which these have the numbered places.
@@ -42,6 +43,7 @@ QUERY(21, GetImageInfo)
 QUERY(25, GetSamplerInfo)
 QUERY(32, GetProgramInfo)
 QUERY(39, GetKernelInfo)
+QUERY(42, GetEventInfo)
 FUNCTION(14, handle, CreateBuffer, handle, uint64_t, size_t, void *, int *)
 FUNCTION(15, handle, CreateImage2D, handle, uint64_t, void *, size_t, size_t, size_t, void *, int *)
 FUNCTION(16, handle, CreateImage3D, handle, uint64_t, void *, size_t, size_t, size_t, size_t,
@@ -76,6 +78,8 @@ FUNCTION(133, handle, CreateSamplerWithProperties, handle, void *, int *)
 FUNCTION(134, int, SetKernelArgSVMPointer, handle, unsigned, const void *)
 FUNCTION(137, handle, CloneKernel, handle, int *)
 FUNCTION(138, handle, CreateProgramWithIL, handle, void *, size_t, int *)
+FUNCTION(142, int, GetKernelSubGroupInfo, handle, handle, unsigned, size_t, sizes, size_t, void *,
+         size_t *)
 FUNCTION(146, handle, CreateBufferWithProperties, handle, void *, uint64_t, size_t, void *, int *)
 FUNCTION(147, handle, CreateImageWithProperties, handle, void *, uint64_t, void *, void *,
          void *, int *)

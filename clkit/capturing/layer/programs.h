@@ -2,6 +2,7 @@
 //
 // A program that is loaded from a binary has no source, but keeps the recipe of that binary if
 // this process built it.
+#include <time.h>
 
 static Key recipe_of(handle program) { return key("program %p", program); }
 
@@ -20,6 +21,9 @@ static void note_build(handle program, const char *options, unsigned count, hand
         add(&recipe, "{\"source\":"), add_string(&recipe, source);
         add(&recipe, ",\"options\":"), add_string(&recipe, options);
         add(&recipe, ",\"folder\":"), add_string(&recipe, folder);
+        struct timespec now;
+        if (strstr(source, "include") && timespec_get(&now, TIME_UTC))
+            add(&recipe, ",\"built\":%lld.%09ld", (long long)now.tv_sec, now.tv_nsec);
         add(&recipe, ",\"headers\":{");
         for (unsigned i = 0; headers && names && i < count; i++) {
             add(&recipe, "%s", i ? "," : ""), add_string(&recipe, names[i]), add(&recipe, ":");

@@ -73,6 +73,14 @@ static void gated(void)
     MUST(clSetUserEventStatus(gate, 0));
 }
 
+static void cancelled(void)
+{
+    handle gate = clCreateUserEvent(context, NULL), event;
+    MUST(launch(queue, add, x, y, 1, gate, &event));
+    MUST(clSetUserEventStatus(gate, -1));
+    exit(0);
+}
+
 static _Atomic int has_called_back;
 
 static void call_back(handle event, int status, void *unused)
@@ -147,6 +155,42 @@ static void included(void)
     run(clCreateKernel(built("#include \"outer.h\"\n", "-I headers"), "add", NULL), x, y, 1);
 }
 
+// A tuner builds one text again and again, and changes only its header.
+static void tuned(void)
+{
+    for (int more = 1; more <= 2; more++) {
+        FILE *file = fopen("tuned.h", "w");
+        fprintf(file, "#define MORE %d\n", more);
+        fclose(file);
+        const char *text = "#include \"tuned.h\"\n"
+                           "kernel void set(global float *x, global float *y, float more)\n"
+                           "{ y[get_global_id(0)] = MORE; }\n";
+        run(clCreateKernel(built(text, "-I ."), "set", NULL), x, y, 1);
+    }
+}
+
+static void quoted(void)
+{
+    const char *text = "kernel void set(global float *x, global float *y, float more)\n"
+                       "{ y[get_global_id(0)] = DIGIT + SUM; }\n";
+    run(clCreateKernel(built(text, "-DDIGIT='7' -DSUM=\"1 + 2\""), "set", NULL), x, y, 1);
+}
+
+// It prints the size of its sub-groups, or 0 if the device has none.
+static void lanes(void)
+{
+    const char *text = "kernel void set(global float *y)\n{\n"
+                       "#if defined cl_khr_subgroups || defined cl_intel_subgroups\n"
+                       "if (!get_local_id(0)) y[0] = get_max_sub_group_size();\n"
+                       "#else\nif (!get_local_id(0)) y[0] = 0;\n#endif\n}\n";
+    handle kernel = clCreateKernel(built(text, ""), "set", NULL);
+    const size_t group = 24;
+    SET(kernel, 0, y);
+    MUST(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &group, &group, 0, NULL, NULL));
+}
+
+static void cleared(void) { run(add, x, y, 1), unsetenv("CLKIT_CAPTURE_FILE"), run(add, y, y, 2); }
+
 static void refused(void)
 {
     const size_t three = 3;
@@ -176,6 +220,7 @@ int main(int count, char **words)
 #define CASE(name) if (!strcmp(words[1], #name)) name();
     CASE(arguments) CASE(sub_buffers) CASE(hidden) CASE(gated) CASE(callback) CASE(threads)
     CASE(cached) CASE(linked) CASE(included) CASE(refused) CASE(crash) CASE(same) CASE(changing)
-    CASE(nothing) CASE(failing)
+    CASE(nothing) CASE(failing) CASE(tuned) CASE(cleared) CASE(quoted)
+    CASE(cancelled) CASE(lanes)
     print(y, 8);
 }
