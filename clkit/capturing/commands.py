@@ -125,7 +125,10 @@ def _check(arguments: argparse.Namespace) -> int:
     said += _ending(status := capture._records.exit_status)
     said += [_NO_LAUNCH] * (not verdict._launches)
     if arguments.html:
-        said += [f"Wrote {page}." for page in verdict.save_html(arguments.html)]
+        try:
+            said += [f"Wrote {page}." for page in verdict.save_html(arguments.html)]
+        except Error as error:  # The findings stand without their pages.
+            said.append(str(error))
     for case in list(verdict._cases.values())[:1]:
         entry = indent(example(case.launch.kernel, case.finding), "  ")
         said.insert(0, f"To let a finding pass, pass --suppressions a file like this:\n{entry}")

@@ -50,7 +50,11 @@ class Plugin:
         wrapping.start(self._file)
         try:
             result = yield
-        except (Exception, pytest.fail.Exception, pytest.skip.Exception):
+        except pytest.skip.Exception:  # A skip's report would not show the finding.
+            if found := self._check(item):
+                pytest.fail(found, pytrace=False)
+            raise
+        except (Exception, pytest.fail.Exception):
             if found := self._check(item):  # The test has failed already, and this may be why.
                 item.add_report_section(phase, "clkit sanitize", found)
             raise

@@ -1,6 +1,7 @@
 """`with clkit.capture()`, on plain pyopencl."""
 
 import threading
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl

@@ -37,6 +37,10 @@ def test_a_planted_bug_is_found_at_its_line_in_the_host(planted, capfd, monkeypa
     assert "work-item 99 reads x[100]" in ran.out and ran.out.endswith("in 1 of 1 launch.\n")
     assert "<script" in Path("pages/smooth-0.html").read_text("utf-8")
 
+    Path("blocked/smooth-0.html").mkdir(parents=True)
+    blocked = command(capfd, "sanitize", "--html", "blocked", "--capture", "kept")
+    assert blocked.status == 1 and found in blocked.out and "Cannot write" in blocked.out
+
     # What it offers as a suppression is one.
     offered = re.search(r'format = .*?expression = "[^\n]*', ran.out, re.DOTALL)[0]
     Path("known.toml").write_text(offered + '\n[[suppress]]\nkernel = "gone"')
@@ -224,6 +228,7 @@ def test_faulty(): kernel(queue, (8,), (4,), y, np.int32(4)).wait()
 def test_sound(): kernel(queue, (4,), (4,), y, np.int32(4)).wait()
 def test_faulty_again(): test_faulty()
 def test_wrong_anyway(): test_faulty(); assert False
+def test_skipped_late(): test_faulty(); pytest.skip()
 def test_another_program(): subprocess.run(["./planted"], check=True)
 def test_no_opencl(): pass
 '''
@@ -240,10 +245,10 @@ def test_pytests_option(planted, workers):
     Path("test_mine.py").write_text(USERS_TESTS)
     ran = tested()
     failed = set(re.findall(r"FAILED test_mine.py::test_(\w+)", ran.stdout))
-    assert failed == {"faulty", "faulty_again", "wrong_anyway", "another_program"}, ran.stdout
-    assert ran.stdout.count(f"\ntest_mine.py:{line_of(USERS_TESTS, '<= n')}: out-of-bounds") == 3
+    assert failed == {"faulty", "faulty_again", "wrong_anyway", "skipped_late", "another_program"}
+    assert ran.stdout.count(f"\ntest_mine.py:{line_of(USERS_TESTS, '<= n')}: out-of-bounds") == 4
     assert f"planted.c:{PLANTED}: out-of-bounds" in ran.stdout
-    assert "4 findings, and 0 suppressed, in 5 of 5 launches." in ran.stdout
+    assert "5 findings, and 0 suppressed, in 6 of 6 launches." in ran.stdout
 
     if workers != "0":
         Path("known").write_text(f'{HEADING}[[suppress]]\nfile = "test_mine.py"')
