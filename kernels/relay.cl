@@ -22,10 +22,9 @@ kernel void relay(
 #include "buffers.h"
                   volatile global int *counters)
 {
-    local int notice;
     if (get_group_id(0) >= RUNNERS) return;
     const int threads = get_num_groups(0);
-    Relay relay = {counters, &notice};
+    Relay relay = {counters};
     take_ticket(&relay);
 #include "stages.h"
     leave_relay(&relay);

@@ -37,7 +37,8 @@ def case(format: str, *, writing: bool, sizes: Sizes = SMOL_LM) -> Case:
     def prepare(device: Device) -> Job:
         weights = _seeded(sizes, format)
         plan = fused_plan(sizes, weights, min(ROWS, sizes.context), device)
-        plan = replace(plan, bytes=sum(w.blocks.nbytes for w in matrices(weights)))
+        size = sum(w.blocks.nbytes for w in matrices(weights))
+        plan = replace(plan, bytes=size, notes=("Both sides are on the host's clock.",))
         peers = language.peers(device, sizes, weights, passes)
         miss = None if format == "float16" else _LARGEST_MISS_BY_BYTES
         return Job(plan, _odds(sizes, weights, ids), peers, drive=drive, miss=miss)

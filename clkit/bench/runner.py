@@ -216,7 +216,7 @@ def _machine(device: Device) -> dict[str, str]:
         "driver": device.cl.driver_version,
         "Python": platform.python_version(),
     }
-    for package in ("clkit", "pyopencl", "numpy", "torch", "onnxruntime"):
+    for package in ("clkit", "pyopencl", "numpy", "torch", "onnxruntime", "transformers"):
         for found in metadata.distributions(name=package):
             facts.setdefault(package, found.version)
     return facts | pytorch.versions(device)

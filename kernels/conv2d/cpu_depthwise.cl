@@ -68,8 +68,8 @@ ALWAYS_INLINE void convolve_plane(Strip strip, global const float *weights, floa
         const int left = column * STRIDE_X - PADDING_X;
         #pragma unroll
         for (int j = 0; j < WINDOW_X; j++) {
-            const float first = left + j * DILATION_X;
-            strip.inside[j] = lane_steps() >= -first && lane_steps() < IN_X - first;
+            const int first = left + j * DILATION_X;
+            strip.inside[j] = lane_steps() >= (float)-first && lane_steps() < (float)(IN_X - first);
         }
         for (int row = 0; row < OUT_Y; row += ROWS, part++) {
             fetch_part(strip.x + origin + IN_AREA, IN_AREA, part);

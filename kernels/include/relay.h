@@ -19,10 +19,10 @@
 // Each has a pair of cache lines to itself, and is zero before and after a launch.
 enum { TICKETS = 0, DONE = 32, DEPARTED = 64 };
 
-// The present stage's jobs are `first` to `end`. Through `notice`, a group learns its ticket.
+// The present stage's jobs are `first` to `end`. Through `notice`, a group of several learns its ticket.
 typedef struct { volatile global int *counters; local int *notice; int ticket, first, end; } Relay;
 
-#ifdef CLKIT_TRACING
+#if defined(CLKIT_TRACING) || defined(__SPIR__)  // The second is Oclgrind, which has no such fence.
 #define RUNNERS 1
 #define FENCE()
 #else
@@ -58,9 +58,13 @@ static inline void rest(int turns)
 
 RELAY void take_ticket(Relay *relay)
 {
+#if GROUP == 1
+    relay->ticket = atomic_inc(relay->counters + TICKETS);
+#else
     if (LEADS) *relay->notice = atomic_inc(relay->counters + TICKETS);
     TOGETHER();
     relay->ticket = *relay->notice;
+#endif
 }
 
 RELAY void begin_stage(Relay *relay, int jobs) { relay->first = relay->end, relay->end += jobs; }

@@ -83,9 +83,8 @@ kernel void llama_cpu_whole(global const int *ids, global const half *table, glo
                             int past, int row, float gain, float eps, float scale,
                             volatile global int *counters, global float *bytes)
 {
-    local int notice;
     if (get_group_id(0) >= RUNNERS) return;
-    Relay relay = {counters, &notice};
+    Relay relay = {counters};
     take_ticket(&relay);
     Product next = {w, scales, input, (global Block *)bytes};
     global const Vector *weight = norms;

@@ -85,7 +85,7 @@ ALWAYS_INLINE void sum_rows(const int count, global const ELEMENT *x, global con
         const Vector scale = LOAD_N_half(WIDTH, scales);
         EACH_ROW {
             const Words dot = finished_dots(dots[row]) - (RAISED ? own[row * blocks].excess : 0);
-            sums[row] += CONVERTED(float, dot) * own[row * blocks].scale * scale;
+            sums[row] += CONVERTED(float, dot) * (own[row * blocks].scale * scale);
         }
     }
 #endif

@@ -66,7 +66,9 @@ def test_the_profile_shows_where_winograd_is_used(seeded, device):
     profile = seeded.profile(resnet.prepare(photograph()), seconds=0)
     tiled = [layer.name for layer in profile if layer.winograd]
     strided = {f"layer{stage}.0.conv1" for stage in (2, 3, 4)}
-    assert (len(profile), len(set(tiled) - strided)) == (31, 13)
+    # Whether the last stage's heavy weights repay it depends on the processor.
+    earlier = {name for name in tiled if not name.startswith("layer4")}
+    assert (len(profile), len(earlier - strided)) == (31, 10)
     assert ("layer2.0.conv1" in tiled) == (device.kind == "cpu")
     assert len(profile.plot().axes[0].patches) == 31 + len(tiled)
 

@@ -16,6 +16,7 @@ import clkit
 from clkit import ops
 from clkit.models import Llama, hub
 from clkit.models.llama.fused import _in_one_launch
+from clkit.ops.cpu.relays import relay_threads
 from clkit.runtime.devices.selection import resolve
 from clkit.viz import style
 
@@ -81,13 +82,34 @@ def test_the_logits_are_a_llamas(device, folder, fused, kind, weights, most):
 
 
 @pytest.mark.thorough
-def test_the_groups_of_one_launch_keep_in_step(device, folder):
+def test_the_groups_of_one_launch_keep_in_step(device, folder, monkeypatch):
     """There are more than fit at once. Any that ran ahead would read an unfinished stage."""
+    monkeypatch.setattr("clkit.ops.cpu.relays.usable_cores", lambda: 999)
     devices = (replace(device, compute_units=n) for n in (1, 4 * device.compute_units))
     alone, crowd = (Llama.pretrained(folder, context=64, device=one) for one in devices)
     right = np.array(list(one_at_a_time(alone, IDS)))
     for _ in range(50):
         np.testing.assert_array_equal(list(one_at_a_time(crowd, IDS)), right)
+
+
+@pytest.mark.parametrize(("quota", "threads"), [("max 100000", 6), ("250000 100000", 3)])
+def test_no_more_threads_spin_than_have_cores(monkeypatch, tmp_path, device, quota, threads):
+    (path := tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr("clkit._cores._QUOTA", path)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(6), raising=False)
+    assert relay_threads(replace(device, compute_units=64)) == threads
+
+
+@pytest.mark.thorough
+def test_one_launch_runs_on_the_simulator(folder, simulator):
+    plan = Llama.pretrained(folder, context=2, device="cpu").plan
+    assert clkit.check(plan.run(simulator), plan.run(), rtol=0.05)
+
+
+@pytest.mark.thorough
+def test_a_profile_has_no_fused_time_where_nothing_is_fused(folder, monkeypatch):
+    monkeypatch.setattr("clkit.models.llama.fused._can_be_fused", lambda *_: False)
+    assert Llama.pretrained(folder, context=8).profile().fused_seconds is None
 
 
 def test_the_cache_agrees_with_one_pass_and_with_several(tiny, folder):

@@ -142,3 +142,9 @@ def test_tuning_tells_the_new_settings_apart_and_keeps_the_old_keys():
     }
     assert key(dilation=2)["dilation"] == (2, 2)
     assert key(precision="tf32") != key()
+
+
+@pytest.mark.thorough
+def test_the_end_of_a_row_that_a_float_cannot_count():
+    x, w = np.ones((1, 2, 1, 2**24 + 3), "float32"), np.ones((2, 1, 1, 3), "float32")
+    assert ops.conv2d(x, w, padding=(0, 1), groups=2)[0, 0, 0, -3:].tolist() == [3, 3, 2]

@@ -4,6 +4,7 @@ import pytest
 from ops.cases import assert_right, cases, imitating, ladder, untried_plan
 
 from clkit import ops
+from clkit.ops.cpu.winograd import outruns_its_weights
 
 MACHINES = {
     "gpu": ("gpu", {}),
@@ -67,3 +68,14 @@ def test_planned_for_another_machine_on_many_shapes(device, machine, op, dtype):
     kind, traits = MACHINES[machine]
     for arguments in cases(op, dtype, count=25):
         assert_right(op, arguments, device=imitating(device, kind, **traits), load_on=device)
+
+
+@pytest.mark.parametrize(
+    ("channels", "filters", "side", "cores", "is_winograd"),
+    [(512, 512, 7, 2, False), (512, 512, 7, 16, True), (384, 256, 13, 2, True)],
+)
+def test_heavy_weights_on_few_pixels_go_direct(device, channels, filters, side, cores, is_winograd):
+    sizes = {"batch": 1, "channels": channels, "filters": filters, "height": side, "width": side}
+    problem = ops.conv2d._problem(**ops.conv2d.example(**sizes, padding=1))
+    cpu = imitating(device, "cpu", vector_width=16, compute_units=cores)
+    assert outruns_its_weights(problem, cpu) == is_winograd

@@ -65,7 +65,7 @@ def _llama_cpp(s: Sizes, weights: Weights, passes: Passes, threads: int) -> Side
 
     def run() -> float:
         work = f"-p 0 -n {len(passes)}" if len(passes) > 1 else f"-p {len(passes[0])} -n 0"
-        settings = f"{work} -r 3 -t {threads} -o json".split()
+        settings = f"{work} -r 3 -t {threads} -dev none -ngl 0 -o json".split()
         command = ["llama-bench", "-m", str(Path(folder.name, "model.gguf")), *settings]
         (timed,) = json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))
         return float(median(timed["samples_ns"])) / 1e9 / len(passes)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from clkit._cores import usable_cores
 from clkit._folders import can_write, replacing
 from clkit.course.exercises.checker import Grading
 from clkit.course.exercises.exercise import Exercise
@@ -56,7 +57,7 @@ def grade(options: argparse.Namespace) -> Iterator[str]:
         yield "Resuming: answers that an earlier run checked are not checked again."
     grading = Grading(options.seed, explains=bool(options.feedback or options.gradescope))
     answers = [answer for one in grades for answer in one.answers]
-    jobs = options.jobs or _cores()
+    jobs = options.jobs or usable_cores()
     results = examine(answers, packs, grading, journal, seconds=options.timeout, jobs=jobs)
     settle(grades, results, counted)
     flag_copies(students, counted)
@@ -155,7 +156,3 @@ def _write(path: Path, text: str) -> None:
 
 def _is_device(path: Path) -> bool:
     return path.is_char_device() or path.is_fifo()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -16,6 +16,7 @@ from clkit.models.llama.choices import planner
 from clkit.models.llama.network import Network, rotary_turns
 from clkit.ops import Quantized
 from clkit.ops.cpu.products import RegisterTile, tallies
+from clkit.ops.cpu.relays import relay_threads
 from clkit.ops.framework.fallback import obstacle
 from clkit.ops.framework.launching import Scalar, buffer, constant, given, launch, scratch
 from clkit.ops.framework.quantizing import BITS
@@ -56,7 +57,7 @@ def _in_one_launch(s: Sizes, weights: Weights, rows: int, device: Device) -> Pla
     inputs, words = max(s.width, s.inner, s.heads * s.head), len(weights.head.blocks)
     own: Any
     if device.kind == "cpu":
-        width, group, groups = panel_width(device), 1, device.compute_units
+        width, group, groups = panel_width(device), 1, relay_threads(device)
         packed = [in_panels(w, width) for w in matrices(weights)]
         own = RegisterTile(6, 2, width, clang_builtins=True).defines()
         more = [scratch("bytes", (rows, inputs // 32, BLOCK_WORDS))]

@@ -169,7 +169,7 @@ class Llama:
         roof = ceilings(with_timings(self._device)).gbytes_per_s
         layered, fused_seconds = self, None
         runs = self._timed_runs(past)
-        if self._fused:
+        if len(self.plan.launches) == 1:
             fused_seconds = median(run.wall_seconds for run in runs)
             self.close()  # to keep one copy of the weights on the device
             with closing(layered := self._with({})):

@@ -11,9 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from clkit._cores import usable_cores
 from clkit.errors import Unsupported
 from clkit.ops.cpu.products import tallies
 from clkit.ops.framework.launching import launch as launch_of
+from clkit.runtime.devices.device import Device
 from clkit.runtime.plan import Argument, Plan
 from clkit.source.numeric_types import C_NAMES
 
@@ -24,10 +26,15 @@ _KERNEL = re.compile(r"^kernel void \w+\(", re.MULTILINE)
 _MACRO = re.compile(r"^\s*#\s*define (\w+)", re.MULTILINE)
 
 
+def relay_threads(device: Device) -> int:
+    """A thread that has no core of its own would keep all the others waiting."""
+    return min(device.compute_units, usable_cores())
+
+
 def in_one_launch(plan: Plan) -> Plan:
     if not (plan.device.kind == "cpu" and plan.device._is_pocl):
         raise Unsupported(f"Only a CPU with PoCL can fuse these launches, and not {plan.device}.")
-    counters, threads = replace(tallies(3), name="relay"), plan.device.compute_units
+    counters, threads = replace(tallies(3), name="relay"), relay_threads(plan.device)
     names = {buffer.name: f"buffer_{n}" for n, buffer in enumerate(plan.buffers)}
     numbers: dict[tuple[str, tuple[int, ...]], int] = {}
     stages = []

@@ -27,6 +27,10 @@ class TestQuantizedLinear(Ladder):
     def judge(self, x, w, format="q8_0", **end):
         return finish(node("Gemm", x, by_gguf(w, format)[1], transB=1), **end)
 
+    def test_huge_inputs_do_not_overflow_on_the_way(self, variant):
+        x, w = np.full((1, 32), 1e34, "float32"), np.full((1, 32), 0.01, "float32")
+        assert np.allclose(self.op(10 * x, w / 100, variant=variant), 3.2e32, rtol=0.1)
+
     def test_a_nan_spoils_only_its_own_row(self, variant):
         arguments = self.op.example()
         arguments["x"][1, 40] = np.nan
