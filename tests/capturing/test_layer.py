@@ -250,3 +250,9 @@ def test_a_system_with_a_device_is_lent_none(captured, monkeypatch, tmp_path):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     capture, ran = captured("hidden")
     assert "lent" not in ran.err and len(capture.launches) == 2
+
+
+@pytest.mark.thorough
+def test_a_launch_that_cannot_be_written_is_not_lost_in_silence(awkward, capfd):
+    ran = command(capfd, "sanitize", "--", awkward, "starved")
+    assert ran.status == 2 and CUT_SHORT in ran.out + ran.err

@@ -49,10 +49,10 @@ def test_a_tuned_kernel_that_does_not_build_gives_way(monkeypatch):
 def test_a_tuned_kernel_that_the_driver_will_not_launch_gives_way(monkeypatch, device):
     from clkit.ops.framework import fallback
 
-    def enqueue(queue, kernel, global_size, local_size, **how):
+    def enqueue(queue, kernel, global_size, local_size, offset, **how):
         if kernel.function_name in tuned.sources:
             local_size = (2**20, *local_size[1:])
-        return true(queue, kernel, global_size, local_size, **how)
+        return true(queue, kernel, global_size, local_size, offset, **how)
 
     arguments, true = ops.matmul.example(), cl.enqueue_nd_range_kernel
     gpu = imitating(device, "gpu")

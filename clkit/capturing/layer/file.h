@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -49,6 +50,9 @@ static int open_file(const Name *expected)
     char first[256] = {0};
     pthread_mutex_lock(&lock);
     file = open(asked.path, O_RDWR | O_CLOEXEC);
+    // With no descriptor to spare, a launch is lost. One stray byte makes the file read as cut short.
+    struct stat now;
+    if (file < 0 && errno != ENOENT && !stat(asked.path, &now)) (void)!truncate(asked.path, now.st_size + 1);
     while (file >= 0 && flock(file, LOCK_EX) && errno == EINTR) continue;
     if (file < 0 || pread(file, first, sizeof first - 1, 0) <= 0) return close_file(), 0;
     const Name found = name_of(first, strcspn(first, "\n"));

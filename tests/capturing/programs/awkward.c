@@ -1,5 +1,6 @@
 // What hosts do that could trip a capture up. The first argument names a function below.
 #include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "host.h"
@@ -191,6 +192,16 @@ static void lanes(void)
 
 static void cleared(void) { run(add, x, y, 1), unsetenv("CLKIT_CAPTURE_FILE"), run(add, y, y, 2); }
 
+static void starved(void)
+{
+    struct rlimit usual;
+    run(add, x, y, 1), clFinish(queue);
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    run(add, y, y, 2), clFinish(queue);
+    setrlimit(RLIMIT_NOFILE, &usual);
+}
+
 static void refused(void)
 {
     const size_t three = 3;
@@ -221,6 +232,6 @@ int main(int count, char **words)
     CASE(arguments) CASE(sub_buffers) CASE(hidden) CASE(gated) CASE(callback) CASE(threads)
     CASE(cached) CASE(linked) CASE(included) CASE(refused) CASE(crash) CASE(same) CASE(changing)
     CASE(nothing) CASE(failing) CASE(tuned) CASE(cleared) CASE(quoted)
-    CASE(cancelled) CASE(lanes)
+    CASE(cancelled) CASE(lanes) CASE(starved)
     print(y, 8);
 }
