@@ -45,7 +45,7 @@ BUILT_INS = """
 #define vload2(i, p) (float2)((p)[0], (p)[1])
 #define vload_half(i, p) (float)(p)[i]
 #define vstore_half(v, i, p) (p)[i] = (half)(v)
-#define vstorea_half2(v, i, p) *(half2 *)(p) = __builtin_convertvector(v, half2)
+#define vstorea_half2(v, i, p) ((p)[0] = (half)(v).x, (p)[1] = (half)(v).y)
 """
 
 

@@ -57,6 +57,8 @@ def small_plans(device):
         # Oclgrind's local memory holds no ring of more than Turing's two stages.
         name = "turing" if device.kind == "simulator" and op is ops.conv2d else "ampere"
         yield card_plan(op, op.example(0, dtype, **settings), plain, name, units=1)
+    heads = ops.attention.example(0, "float16", heads_each=1, keys=70, is_causal=True)
+    yield card_plan(ops.attention, heads, plain, "ampere", units=1)
     yield hopper_winograd(plain, batch=1, channels=8, filters=9, height=32, width=31)
     yield untried_plan(
         ops.conv2d, ops.conv2d.example(batch=1), imitating(plain, "gpu"), tile=4, block="small"
