@@ -21,11 +21,11 @@
 #define PITCH (PIECES + 1)             // An odd pitch puts 8 keys' pieces in different banks.
 #define KEY_BLOCKS (TILE / 8)
 
-// PoCL 3.0 gets the twin wrong unless these stay loops, which `volatile` sees to.
+// The twin's loops stay loops, since a CPU's compiler is slow over many barriers in a row.
 #if TENSOR_CORES
 #define EACH(n, count, step) _Pragma("unroll") for (int n = 0; n < (count); n += (step))
 #else
-#define EACH(n, count, step) for (volatile int n = 0; n < (count); n += (step))
+#define EACH(n, count, step) _Pragma("nounroll") for (int n = 0; n < (count); n += (step))
 #endif
 
 typedef struct { uint4 k[TILE * PITCH], v[TILE * PITCH]; } Stage;

@@ -138,12 +138,4 @@ INLINE void finish_products(local const Stage *stage, int2 corner, Sums *sums)
 #endif
 
 INLINE void put_two_float(local float *to, float2 values) { *(local float2 *)to = values; }
-
-INLINE void put_two_half(local half *to, float2 values)
-{
-#if TENSOR_CORES >= 80
-    *(local uint *)to = two_halves(values);
-#else
-    vstorea_half2(values, 0, to);  // By way of a private word, PoCL 3.0 gets the twin wrong.
-#endif
-}
+INLINE void put_two_half(local half *to, float2 values) { *(local uint *)to = two_halves(values); }
