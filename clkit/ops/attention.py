@@ -77,7 +77,8 @@ class Attention(Problem):
                 scores = self.q[some] @ k.T * self.scale
                 if self.is_causal:
                     scores[~np.tri(len(scores), self.keys, first, dtype=bool)] = -np.inf
-                output[some] = softmax_of(scores) @ v
+                is_empty = np.isneginf(scores).all(axis=1, keepdims=True)
+                output[some] = np.where(is_empty, 0, softmax_of(scores)) @ v
         return output
 
     def magnitude(self) -> float:
@@ -129,7 +130,7 @@ def three_launches(p: Attention, device: Device) -> Plan:
         device,
         launch("attention/scores.cl", q, k, scores, p.scale, *sizes, items=by_score, **how),
         launch("softmax/tree.cl", scores, weights, rows, p.keys, **by_row.group_for_each(rows, 32)),
-        launch("attention/mixing.cl", weights, v, output, *sizes, items=by_output, **how),
+        launch("attention/mixing.cl", weights, scores, v, output, *sizes, items=by_output, **how),
     )
 
 

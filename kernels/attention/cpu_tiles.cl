@@ -88,7 +88,7 @@ JOB void do_panel(Head at, float scale, int count, int seen, int end)
         }
     }
     for (int query = 0; query < count; query++) {
-        const float inverse = 1.0f / totals.slot[query];
+        const float inverse = 1.0f / DIVISOR(totals.slot[query]);
         for (int i = 0; i < SIZE; i++)
             STORE(at.output, query * at.query_pitch + i, mixed[i].slot[query] * inverse);
     }
@@ -122,7 +122,7 @@ JOB void do_one(Head at, float scale, int end)
         for (int key = 0; key < keys; key++)
             EACH_PART(n) mixed[n] += scores.lane[key] * PART(at.v + (start + key) * at.key_pitch, n);
     }
-    const float inverse = 1.0f / sum_of(totals);
+    const float total = sum_of(totals), inverse = 1.0f / DIVISOR(total);
     EACH_PART(n) store_ragged(at.output, n * WIDTH, SIZE - n * WIDTH, mixed[n] * inverse);
 }
 

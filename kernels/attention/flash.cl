@@ -39,5 +39,5 @@ kernel void attention_flash(global const ELEMENT *q, global const ELEMENT *k,
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (query < queries)
-        for (int i = 0; i < SIZE; i++) STORE(output, own + i, mixed[i] / sum);
+        for (int i = 0; i < SIZE; i++) STORE(output, own + i, mixed[i] / DIVISOR(sum));
 }

@@ -59,7 +59,7 @@ void attend(global const ELEMENT *q, global const ELEMENT *k, global const ELEME
         mixed = 0.0f, total = 0.0f;
         for (int other = 0; other < SLICES; other++)
             mixed += board->shares[other][quad], total += board->totals[other];
-        store_quad(output, quad * 4, SIZE - quad * 4, SIZE % 4 == 0, mixed / total);
+        store_quad(output, quad * 4, SIZE - quad * 4, SIZE % 4 == 0, mixed / DIVISOR(total));
     }
 }
 

@@ -190,7 +190,7 @@ kernel void attention_gpu_tiles(global const Bits *q, global const Bits *k, glob
     }
 
     EACH(n, 2, 1) total += from_lane(total, n + 1, shelf);
-    const float2 inverse = 1.0f / total;
+    const float2 inverse = 1.0f / (float2)(DIVISOR(total.x), DIVISOR(total.y));
     EACH(n, 2 * PIECES, 1) {
         const int i = n / 2 * 8 + column;
         if ((n % 2 ? rows.y : rows.x) >= queries || i >= SIZE) continue;

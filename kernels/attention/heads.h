@@ -14,6 +14,9 @@
     ((((sample) * keys + (key)) * key_heads + (head) / (heads / key_heads)) * SIZE)
 #define VISIBLE(query) (past + (query) < keys ? past + (query) + 1 : keys)
 
+// If every score is -inf, so that the weights add up to 0, the output is 0 as in PyTorch.
+#define DIVISOR(total) ((total) == 0.0f ? 1.0f : (total))
+
 static inline float score_of(global const ELEMENT *query, global const ELEMENT *key, float scale)
 {
     float sum = 0.0f;

@@ -12,7 +12,7 @@ kernel void attention_naive(global const ELEMENT *q, global const ELEMENT *k,
     if (query >= queries) return;
     const int own = QUERY_AT(sample, query, head);
 
-    float top = -INFINITY, sum = 0.0f, mixed[SIZE] = {0.0f};
+    float top = -FLT_MAX, sum = 0.0f, mixed[SIZE] = {0.0f};
     for (int key = 0; key < VISIBLE(query); key++)
         top = fmax(top, score_of(q + own, k + KEY_AT(sample, key, head), scale));
     for (int key = 0; key < VISIBLE(query); key++) {
@@ -21,5 +21,5 @@ kernel void attention_naive(global const ELEMENT *q, global const ELEMENT *k,
         sum += weight;
         for (int i = 0; i < SIZE; i++) mixed[i] += weight * LOAD(v, place + i);
     }
-    for (int i = 0; i < SIZE; i++) STORE(output, own + i, keys ? mixed[i] / sum : 0.0f);
+    for (int i = 0; i < SIZE; i++) STORE(output, own + i, mixed[i] / DIVISOR(sum));
 }

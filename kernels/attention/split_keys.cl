@@ -31,7 +31,7 @@ kernel void attention_split_keys(global const ELEMENT *q, global const ELEMENT *
     for (int i = item; i < SIZE; i += GROUP) {
         float all = 0.0f;
         for (int share = 0; share < GROUP; share++) all += shares[share][i];
-        STORE(output, own + i, all / total);
+        STORE(output, own + i, all / DIVISOR(total));
     }
     finish_together();
 }

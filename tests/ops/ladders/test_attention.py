@@ -9,6 +9,13 @@ from clkit import ops
 from clkit.ops.gpu import nvidia
 
 
+def minus_infinity(dtype, queries):
+    """The first head's scores are all -inf, and the second's are NaN."""
+    arguments = ops.attention.example(0, dtype, queries=queries)
+    arguments["q"][0, 0], arguments["q"][0, 1], arguments["k"][:] = 1, np.nan, -np.inf
+    return arguments
+
+
 class TestAttention(Ladder):
     op = ops.attention
     large = (
@@ -28,6 +35,12 @@ class TestAttention(Ladder):
         scores = node("MatMul", q, k.swapaxes(2, 3)) / q.shape[-1] ** 0.5
         later = np.arange(k.shape[2]) > np.arange(q.shape[2])[:, None]
         return node("MatMul", node("Softmax", np.where(later & is_causal, -np.inf, scores)), v)
+
+    @pytest.mark.parametrize("queries", [2, 19])
+    def test_scores_that_are_all_minus_infinity_give_zero(self, variant, queries):
+        arguments = minus_infinity("float32", queries)
+        for got in ops.attention(**arguments, variant=variant), self.op.reference(**arguments):
+            assert not got[0, 0].any() and np.isnan(got[0, 1]).all()
 
     def test_huge_scores_pick_one_value(self, variant):
         keys = np.float32(np.eye(12) * 1e3)[None, None]
@@ -97,3 +110,10 @@ def test_a_few_queries_on_a_gpu(device, dtype, size):
         gpu, arguments = imitating(device, "gpu"), ops.attention.example(0, dtype, **sizes)
         plan = assert_right(ops.attention, arguments, device=gpu, load_on=device)
         assert plan.launches[0].entry == "attention_gpu_keys"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("queries", [2, 19])
+def test_minus_infinity_on_a_gpu(device, queries):
+    got = card_plan(ops.attention, minus_infinity("float16", queries), device, "ampere").run(device)
+    assert not got[0, 0].any() and np.isnan(got[0, 1]).all()
