@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from clkit.errors import ArgumentError
+from clkit.runtime.storage import check_heading
 from clkit.source.text import Files
 
 FORMAT, VERSION = "clkit-capture", 1
@@ -165,13 +166,7 @@ def _check_heading(path: Path, first: bytes) -> None:
         found = json.loads(first)
     except ValueError:
         found = None
-    if not isinstance(found, dict) or found.get("format") != FORMAT:
-        raise ArgumentError(f"{path} is not a {FORMAT} file. `clkit capture` writes one.")
-    if found.get("version") != VERSION:
-        raise ArgumentError(
-            f"{path} has version {found.get('version')!r} of the {FORMAT} format, but this clkit "
-            f"reads version {VERSION}. Upgrade clkit, or capture again."
-        )
+    check_heading(path, found, FORMAT, VERSION, "capture again")
 
 
 def _take(records: Records, record: Any, by_place: dict[int, Entry], place: int) -> None:

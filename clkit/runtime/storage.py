@@ -41,14 +41,18 @@ def load(path: PathLike, kind: str, version: int, read: Callable[[dict[str, Any]
         raise ArgumentError(f"Cannot read {source}: {error.strerror}.") from None
     except ValueError as error:
         raise ArgumentError(f"{source} is not a {kind} file: {error}.") from None
-    if not isinstance(document, dict) or document.get("format") != kind:
-        raise ArgumentError(f"{source} is not a {kind} file.")
-    if document.get("version") != version:
-        raise ArgumentError(
-            f"{source} has version {document.get('version')!r} of the {kind} format, but this "
-            f"clkit reads version {version}. Upgrade clkit, or measure again."
-        )
+    check_heading(source, document, kind, version, "measure again")
     try:
         return read(document)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ArgumentError(f"{source} is damaged ({error!r}). Measure again.") from None
+
+
+def check_heading(source: Path, heading: object, kind: str, version: int, remedy: str) -> None:
+    if not isinstance(heading, dict) or heading.get("format") != kind:
+        raise ArgumentError(f"{source} is not a {kind} file.")
+    if heading.get("version") != version:
+        raise ArgumentError(
+            f"{source} has version {heading.get('version')!r} of the {kind} format, but this "
+            f"clkit reads version {version}. Upgrade clkit, or {remedy}."
+        )

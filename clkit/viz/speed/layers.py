@@ -57,6 +57,6 @@ def plot_token(profile: TokenProfile) -> Figure:
     fig.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=style.SMALL_SIZE)
     seconds, floor = map(format_seconds, (profile.seconds, profile.least_seconds))
     if profile.fused_seconds is not None:
-        seconds += f", or {format_seconds(profile.fused_seconds)} in one launch"
+        seconds += f" ({format_seconds(profile.fused_seconds)} fused)"
     style.title(axes, f"A token takes {seconds}; its bytes need {floor}")
     return fig
