@@ -119,3 +119,14 @@ def test_oclgrind_names_the_line_and_the_buffer_of_a_bad_read(simulator, index, 
     with pytest.raises(clkit.KernelCrash, match=message):
         plan.run()
     assert capsys.readouterr().out == "peeking\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [("__sync_synchronize();", "Unsupported instruction"), ("__builtin_trap();", "trap")],
+)
+def test_a_launch_that_oclgrind_gives_up_is_an_error(simulator, statement, cause, capsys):
+    kernel = clkit.Kernel(f"kernel void k(global float *y) {{\n y[0] = 1;\n {statement} }}")
+    with pytest.raises(clkit.KernelCrash, match=rf"<source>:3: .*{cause}"):
+        kernel.plan(floats(5), global_size=1, device=simulator).run()
+    assert capsys.readouterr().out == ""

@@ -34,7 +34,7 @@ from clkit.runtime.executor import Run
 from clkit.runtime.plan import Plan
 from clkit.runtime.programs import Built
 from clkit.runtime.worker.child import TIMED_OUT
-from clkit.runtime.worker.simulator import SimulatorReport, raise_invalid_access, split_reports
+from clkit.runtime.worker.simulator import SimulatorReport, raise_crash, split_reports
 from clkit.source.text import Program
 
 BUILD_TIMEOUT = 120.0
@@ -120,7 +120,7 @@ class Worker:
                 self.printed, reports = split_reports(self.printed, self._plan)
                 self._has_reported |= bool(reports)
                 if self._strict:
-                    raise_invalid_access(reports, self._plan)
+                    raise_crash(reports, self._plan)
         except (LaunchRefused, WorkerLost):
             raise  # A trace would find nothing.
         except KernelCrash as crash:

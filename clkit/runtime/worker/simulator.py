@@ -11,7 +11,8 @@ from clkit.source.text import Line
 
 # A title, then indented details. Oclgrind stops after a thousand and says so.
 _REPORT = re.compile(
-    r"\n?^(?:(?P<title>\S.*)\n(?P<details>\tKernel: +(?P<entry>\w+)\n(?:\t.*\n)*)"
+    r"\n?^(?:(?P<fatal>OCLGRIND FATAL ERROR .*\n)?"
+    r"(?P<title>\S.*)\n(?P<details>\tKernel: +(?P<entry>\w+)\n(?:\t.*\n)*)"
     r"|Oclgrind: \d+ errors generated.*\n)\n?",
     re.MULTILINE,
 )
@@ -24,6 +25,7 @@ class SimulatorReport(NamedTuple):
     entry: str
     lines: tuple[Line, ...]
     details: str
+    is_fatal: bool  # The simulator gave up the launch there.
 
 
 def split_reports(output: str, plan: Plan) -> tuple[str, tuple[SimulatorReport, ...]]:
@@ -34,13 +36,15 @@ def split_reports(output: str, plan: Plan) -> tuple[str, tuple[SimulatorReport, 
         if match["entry"] in programs:
             numbers = re.findall(r"At line (\d+)", match["details"])
             lines = tuple(programs[match["entry"]].origin(int(number)) for number in numbers)
-            reports.append(SimulatorReport(match["title"], match["entry"], lines, match["details"]))
+            title, entry, details, fatal = match.group("title", "entry", "details", "fatal")
+            reports.append(SimulatorReport(title, entry, lines, details, bool(fatal)))
     return _REPORT.sub("", output), tuple(reports)
 
 
-def raise_invalid_access(reports: Sequence[SimulatorReport], plan: Plan) -> None:
+def raise_crash(reports: Sequence[SimulatorReport], plan: Plan) -> None:
+    """For the first invalid access, or whatever stopped the simulator."""
     for report in reports:
-        if not report.title.startswith("Invalid"):
+        if not (report.is_fatal or report.title.startswith("Invalid")):
             continue
         what = report.title
         if address := _ADDRESS.search(what):
