@@ -22,6 +22,8 @@ _TYPE_REF = 43  # By number, since the Python bindings cannot name every kind of
 _ATOMICS = "".join(
     f"typedef {name} atomic_{name};" for name in ("int", "uint", "long", "ulong", "float", "double")
 )
+# They also allow read_write, and variables outside functions. The driver has accepted those.
+_LATER = re.compile("write'|must reside in constant address space")
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,8 @@ def signature(program: Program, entry: str, extensions: Iterable[str]) -> tuple[
     # Clang carries on past a type that it cannot read, taking it for int.
     lines = _lines_behind(function, set())
     for problem in unit.diagnostics:
-        # The driver has accepted read_write, which this version of the language lacks.
-        is_error = problem.severity >= cindex.Diagnostic.Error and "write'" not in problem.spelling
-        if is_error and problem.location.line in lines:
+        is_error = problem.severity >= cindex.Diagnostic.Error
+        if is_error and problem.location.line in lines and not _LATER.search(problem.spelling):
             where = quote(program.origin(problem.location.line), problem.spelling)
             raise BuildError(joined(f"Cannot read the signature of {entry}.", where))
     return tuple(_parameter(entry, cursor) for cursor in function.get_arguments())

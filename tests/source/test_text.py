@@ -132,3 +132,17 @@ def test_a_type_that_cannot_be_read_is_not_taken_for_int():
     for text in ("kernel void f(exotic a) {}", "typedef exotic T;\nkernel void f(T a) {}"):
         with pytest.raises(clkit.BuildError, match="exotic"):
             parameters(text)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "typedef mystery T;",
+        "typedef struct { int a; mystery b; } T;",
+        "typedef float T __attribute__((ext_vector_type(mystery)));",
+    ],
+)
+def test_a_type_that_cannot_be_read_is_not_guessed(declaration):
+    program = Source(declaration + "\nkernel void k(global T *y) {}")._program({})
+    with pytest.raises(clkit.BuildError, match=r"<source>:1: .*mystery"):
+        signature(program, "k", frozenset())

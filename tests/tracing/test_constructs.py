@@ -123,3 +123,21 @@ def test_other_dialects_are_traced(options, text):
     plan = clkit.Kernel(text, options=options).plan(np.zeros(4, "i4"), global_size=4, local_size=4)
     trace = clkit.trace(plan)
     assert (trace.findings, trace.result()["y"].tolist()) == ([], [1] * 4)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "global int n[2];",
+        "int n[2];",
+        "static global int n[2];",
+        "extern global int n[]; global int n[2];",
+        "global int n[2]; extern global int n[2];",
+        "global int n[2] = {0};",
+    ],
+)
+def test_a_program_scope_variable_starts_at_zero(declaration):
+    text = declaration + "kernel void k(global int *y) { n[1] += 5; y[0] = n[0]; y[1] = n[1]; }"
+    kernel = clkit.Kernel(text, options="-cl-std=CL2.0")
+    trace = clkit.trace(kernel.plan(np.ones(2, "i4"), global_size=1, device="interpreter"))
+    assert (trace.findings, trace.result()["y"].tolist()) == ([], [0, 5])

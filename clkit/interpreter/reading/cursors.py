@@ -82,6 +82,15 @@ def constant(cursor: cindex.Cursor) -> int | float | None:
     return value
 
 
+def definition(variable: cindex.Cursor) -> cindex.Cursor | None:
+    """Outside a function, `int n;` defines a zero, though libclang calls it no definition."""
+    if (found := variable.get_definition()) is not None:
+        return found
+    outside = variable.translation_unit.cursor.get_children()
+    same = (c for c in outside if c.canonical == variable.canonical)
+    return next((c for c in same if c.storage_class != cindex.StorageClass.EXTERN), None)
+
+
 def initialiser(variable: cindex.Cursor) -> cindex.Cursor | None:
     found = _function("Cursor_getVarDeclInitializer")(variable)
     found._tu = variable._tu

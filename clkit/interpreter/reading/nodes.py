@@ -170,7 +170,7 @@ class Reader:
         target = cursor.referenced
         if cursors.kind(target) == "ENUM_CONSTANT_DECL":
             return self._constant(node, cursor)
-        definition = target.get_definition()
+        definition = cursors.definition(target)
         if definition is None or cursors.kind(target) == "FUNCTION_DECL":
             raise Refusal(node.line, f"`{target.spelling}`, which is not a variable of this source")
         node.kind, node.detail = "variable", self._variable(definition)
