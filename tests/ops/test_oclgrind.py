@@ -1,5 +1,7 @@
 """Oclgrind finds no race, bad access or divergent barrier in any portable kernel."""
 
+from dataclasses import replace
+
 import pytest
 from ops.cases import assert_close, cases, every_variant, imitating, ladder, supported
 from ops.tensor_cores import small_plans
@@ -9,6 +11,7 @@ from clkit._folders import shipped_folder
 
 
 def simulate(plan, simulator):
+    plan = replace(plan, timeout=300)  # The default suits native code, and this takes seconds.
     with Loaded(plan, simulator, True, _environment={"OCLGRIND_DATA_RACES": "1"}) as loaded:
         return loaded.run()._reports, loaded.result()
 

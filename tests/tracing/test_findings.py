@@ -76,7 +76,7 @@ def oclgrind_verdicts(simulator, names, bug):
     }
     checks = ("DATA_RACES", "UNIFORM_WRITES", "UNINITIALIZED", "NUM_THREADS")
     environment = {f"OCLGRIND_{check}": "1" for check in checks} | {"OCLGRIND_MAX_ERRORS": "9999"}
-    judged = plan(*names, bug=bug, options=("-cl-opt-disable",))
+    judged = replace(plan(*names, bug=bug, options=("-cl-opt-disable",)), timeout=300)
     verdicts = {name: {} for name in names}
     with clkit.Loaded(judged, simulator, True, _environment=environment) as loaded:
         for report in loaded.run()._reports:
