@@ -45,10 +45,7 @@ INLINE void multiply_add(uint4 a, uint2 b, float4 *sum)
 
 #endif
 
-#if !TENSOR_CORES
-__attribute__((noinline))  // Inlined between barriers, `bits` comes out wrong on PoCL 3.0.
-#endif
-static inline uint two_halves(float2 values)
+FILLS_BY_CAST uint two_halves(float2 values)
 {
     uint bits;
 #if TENSOR_CORES >= 80

@@ -23,7 +23,7 @@ static inline void store_quad_float(global float *place, float4 value)
     *(global float4 *)place = value;
 }
 
-static inline void store_quad_half(global half *place, float4 value)
+FILLS_BY_CAST void store_quad_half(global half *place, float4 value)
 {
     uint2 bits;
     vstore_half4(value, 0, (private half *)&bits);

@@ -10,6 +10,14 @@
 #define PASTE_NOW(a, b) a##b
 #define PASTE(a, b) PASTE_NOW(a, b)
 
+// For a function that fills a private variable through a cast of its address. If that is inlined
+// into a kernel with barriers, PoCL can give every work-item the address of the same one's variable.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define FILLS_BY_CAST __attribute__((noinline)) static inline
+#else
+#define FILLS_BY_CAST static inline
+#endif
+
 #define LOAD(buffer, index) LOAD_AS(ELEMENT, buffer, index)
 #define STORE(buffer, index, value) STORE_AS(ELEMENT, buffer, index, value)
 

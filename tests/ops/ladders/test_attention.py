@@ -102,7 +102,9 @@ def test_float16_on_tensor_cores(device, name, size):
         assert_close(plan, plan.run(device), call=str(sizes))
 
 
-@pytest.mark.parametrize(("dtype", "size"), [("float32", 64), ("float16", 13), ("float32", 252)])
+@pytest.mark.parametrize(
+    ("dtype", "size"), [("float16", 64), ("float32", 64), ("float16", 13), ("float32", 252)]
+)
 @pytest.mark.quick(1)
 def test_a_few_queries_on_a_gpu(device, dtype, size):
     for queries, keys, is_causal in (1, 700, False), (15, 9, True), (3, 1, False):
