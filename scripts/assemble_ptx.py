@@ -2,7 +2,7 @@
 
     python scripts/assemble_ptx.py
 
-It needs clang and CUDA's ptxas on PATH. Clang stands in for the driver's own front end, so this
+It needs clang and CUDA 13's ptxas on PATH. Clang stands in for the driver's own front end, so this
 shows that the instructions exist for a card and that the kernel fits it, and not that it runs.
 """
 
