@@ -71,11 +71,19 @@ def test_planned_for_another_machine_on_many_shapes(device, machine, op, dtype):
 
 
 @pytest.mark.parametrize(
-    ("channels", "filters", "side", "cores", "is_winograd"),
-    [(512, 512, 7, 2, False), (512, 512, 7, 16, True), (384, 256, 13, 2, True)],
+    ("channels", "filters", "side", "cores", "width", "is_winograd"),
+    [
+        (512, 512, 7, 2, 16, False),
+        (512, 512, 7, 16, 16, True),
+        (384, 256, 13, 2, 16, True),
+        (512, 512, 7, 2, 8, True),
+        (512, 512, 2, 2, 8, False),
+    ],
 )
-def test_heavy_weights_on_few_pixels_go_direct(device, channels, filters, side, cores, is_winograd):
+def test_heavy_weights_on_few_pixels_go_direct(
+    device, channels, filters, side, cores, width, is_winograd
+):
     sizes = {"batch": 1, "channels": channels, "filters": filters, "height": side, "width": side}
     problem = ops.conv2d._problem(**ops.conv2d.example(**sizes, padding=1))
-    cpu = imitating(device, "cpu", vector_width=16, compute_units=cores)
+    cpu = imitating(device, "cpu", vector_width=width, compute_units=cores)
     assert outruns_its_weights(problem, cpu) == is_winograd

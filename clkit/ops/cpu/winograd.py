@@ -17,8 +17,8 @@ from clkit.runtime.plan import Plan
 # Multiplications that a core can do in the time that one weight takes to come from the shared
 # cache, and from main memory.
 _CACHE_COST, _MEMORY_COST = 2, 7
-# Weights so heavy stream past once. Waiting for one costs this many vectors of multiplications.
-_HEAVY_BYTES, _STREAMING_COST = 2**23, 1.5
+# Weights so heavy stream past once. Fetching one lasts this many vectors of multiplications.
+_HEAVY_BYTES, _STREAMING_COST = 2**23, 1.75
 _LIGHT_BYTES = 4 * cpu.CACHE_BYTES  # of weights, which every thread may as well read
 # Pixels that are transformed together. It is odd, so that a column spreads over the cache.
 _LINE = 41
@@ -76,7 +76,8 @@ def outruns_its_weights(p: Convolution, device: Device) -> bool:
         planes = (m + p.taps.y - 1) ** 2
         tiles = p.batch * ceil_div(p.out.y, m) * ceil_div(p.out.x, m)
         is_light = 4 * planes * p.channels * p.filters < _HEAVY_BYTES
-        return is_light or planes * (tiles + waiting) < p.taps.area * p.batch * p.out.area
+        # The next weights are fetched during the multiplying, so the longer of the two counts.
+        return is_light or planes * max(tiles, waiting) < p.taps.area * p.batch * p.out.area
 
     # So few pixels cannot be shared out, so the direct method needs a panel for every thread.
     return _readers(p, device) > 1 or any(map(outruns, accurate_tiles(p)))
