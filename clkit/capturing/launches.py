@@ -35,13 +35,13 @@ class Planner:
         self.description, self.recipe = cache(records.parsed), cache(self._recipe)
         self.kernel, self.plan = cache(self._kernel), cache(self._plan)
 
-    def _recipe(self, program: str) -> Recipe:
-        return recipe(self.records.parsed(program), self.records.headers.get(program, {}))
+    def _recipe(self, program: str, platform: str) -> Recipe:
+        return recipe(self.records.parsed(program), self.records.headers.get(program, {}), platform)
 
     def _kernel(
         self, program: str, entry: str, device_name: str, platform: str
     ) -> tuple[Source, tuple[Parameter, ...], Device]:
-        built = self.recipe(program)
+        built = self.recipe(program, platform)
         same = (d for d in listed_devices() if (d.name, d._address[1]) == (device_name, platform))
         device, source = next(same, None) or current_device(), built.source(entry)
         parameters = Compiler(device, built.options).signature(
@@ -66,8 +66,8 @@ class Planner:
 
     def _plan(self, description: str, contents: tuple[str, ...]) -> Plan:
         it: Description = self.description(description)
-        (source, parameters, device), built = self._read(it), self.recipe(it["program"])
-        bound = self.bound(description, contents)
+        source, parameters, device = self._read(it)
+        built, bound = self.recipe(it["program"], it["platform"]), self.bound(description, contents)
         launch = Launch(
             source,
             it["kernel"],
@@ -107,7 +107,7 @@ class CapturedLaunch:
 
     @property
     def _recipe(self) -> Recipe:
-        return self._planner.recipe(self._description["program"])
+        return self._planner.recipe(self._description["program"], self._description["platform"])
 
     @cached_property
     def problem(self) -> str | None:

@@ -15,7 +15,9 @@ NO_SOURCE = (
     "Its program has no source: it was loaded from a binary, or from SPIR-V. If the program keeps "
     "a cache of compiled kernels, empty that or turn it off."
 )
-# A driver is no shell: only double quotes join words, so -DLETTER='a' keeps its own.
+# NVIDIA's driver splits options as a shell does. For PoCL and Oclgrind only double quotes join
+# words, so -DLETTER='a' keeps its own, and others are assumed to do the same.
+_LIKE_A_SHELL = re.compile(r"OpenCL \S+ CUDA ")
 _WORD, _QUOTE = re.compile(r'(?:\\"|[^\s"]|"(?:\\"|[^"])*")+'), re.compile(r'\\(")|"')
 _CHANGED = '#error "this header was written again after the build, so its text then is not known"'
 
@@ -38,14 +40,15 @@ class Recipe:
         )
 
 
-def recipe(parts: list[Part | None], files: Files) -> Recipe:
+def recipe(parts: list[Part | None], files: Files, platform: str) -> Recipe:
     known = [part for part in parts if part]
     if len(known) < len(parts) or not known:
         raise Unsupported(NO_SOURCE)
     if len({part["options"] for part in known}) > 1:
         raise Unsupported("Its program was linked from parts that were built with unlike options.")
-    words = [_QUOTE.sub(r"\1", word) for word in _WORD.findall(known[0]["options"])]
-    options, defines, folders = _split_options(words)
+    given = known[0]["options"]
+    words = [_QUOTE.sub(r"\1", word) for word in _WORD.findall(given)]
+    options, defines, folders = _split_options(given if _LIKE_A_SHELL.match(platform) else words)
     return Recipe(
         "\n".join(part["source"] for part in known),
         defines,
@@ -56,10 +59,10 @@ def recipe(parts: list[Part | None], files: Files) -> Recipe:
     )
 
 
-def headers_on_disk(parts: list[Part | None]) -> Files:
+def headers_on_disk(parts: list[Part | None], platform: str) -> Files:
     """What makes a capture whole on another machine. A header that is missing may not matter."""
     try:
-        built = recipe(parts, {})
+        built = recipe(parts, {}, platform)
         source = built.source("")
         source._program(built.defines)  # It reads those that a macro names.
         written = {path: Path(path).stat().st_mtime for path, _ in source._read.values()}

@@ -134,7 +134,8 @@ class Recorder:
                 text = error.object.decode(errors="replace")
             options = program.get_build_info(device, cl.program_build_info.OPTIONS)
             part = Part(source=text, options=options, folder=str(Path.cwd()), headers={})
-            if headers := headers_on_disk([part]):  # Another build may find other text in them.
+            if headers := headers_on_disk([part], device.platform.version):
+                # Another build may find other text in them.
                 part["built"] = time.time()
             self._programs[program] = json.dumps([part if text else None]).encode()
             name = name_of(self._programs[program])

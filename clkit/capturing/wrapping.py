@@ -35,8 +35,8 @@ def finish(file: Path, status: int | None, limit: int) -> Capture:
         fcntl.flock(appended, fcntl.LOCK_EX)  # The program may have left a child running.
         found = records.read(file)
         descriptions = map(found.parsed, {entry.description for entry in found.entries})
-        for program in sorted({description["program"] for description in descriptions}):
-            found.headers[program] = headers_on_disk(found.parsed(program))
+        for program, platform in sorted({(it["program"], it["platform"]) for it in descriptions}):
+            found.headers[program] = headers_on_disk(found.parsed(program), platform)
             stored = records.line(program=program, headers=found.headers[program])
             if found.headers[program] and appended.tell() + len(stored) + 20 <= limit:
                 appended.write(stored)

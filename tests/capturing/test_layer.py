@@ -16,6 +16,8 @@ import clkit
 from clkit.capturing import Capture, wrapping
 from clkit.capturing.captures import CUT_SHORT
 from clkit.capturing.choices import Choice
+from clkit.capturing.programs import recipe
+from clkit.capturing.records import Part
 from clkit.runtime.devices.drivers import WHEEL_DRIVERS
 from clkit.runtime.plan import Window
 
@@ -51,6 +53,15 @@ def test_a_replay_gives_the_programs_own_results(captured, case, count):
     assert len(capture.plans) == count and capture.notes == ()
     assert_replays(capture.launches)
     assert (capture.plans[-1].run()["y"] == numbers(ran.out)).all()
+
+
+@pytest.mark.parametrize(
+    ("platform", "digit"),
+    [("OpenCL 3.0 CUDA 13.0.100", "7"), ("OpenCL 3.0 PoCL 5.0 Linux, CUDA , SLEEF", "'7'")],
+)
+def test_single_quotes_mean_what_they_did_to_the_programs_driver(platform, digit):
+    part = Part(source="", options="-DDIGIT='7' -DSUM=\"1 + 2\"", folder=".", headers={})
+    assert recipe([part], {}, platform).defines == {"DIGIT": digit, "SUM": "1 + 2"}
 
 
 def test_every_kind_of_argument(captured):
