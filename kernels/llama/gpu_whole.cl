@@ -6,7 +6,7 @@
 //     the result is scaled at the end.
 //   - rotate.cl and gate.cl each combine two neurons. So 32 lanes own such a pair.
 //
-// A job is one token, and GROUP / 32 pairs of neurons or one head.
+// A job is GROUP / 32 pairs of neurons for up to TOKENS tokens, or one head for one.
 #include "../attention/gpu_keys.cl"
 #include "../quantized/slices.h"
 #include "reductions.h"
@@ -15,6 +15,7 @@
 #define QUERIES (HEADS * SIZE)
 #define KEYS (KEY_HEADS * SIZE)
 #define PAIRS (GROUP / 32)
+#define TOKENS 4
 
 #ifndef CLKIT_TRACING
 #define FETCH_SOON(place) asm volatile("prefetch.global.L2 [%0];" : : "l"(place))
@@ -34,7 +35,7 @@ typedef struct {
     global float *k, *v;
     int past;
     float eps, gain;
-    local float4 *shares;
+    local float4 (*shares)[GROUP + 1];
 } Model;
 
 static inline float total_of(float8 a) { return dot(a.lo + a.hi, (float4)1.0f); }
@@ -56,9 +57,10 @@ RELAY void product(Relay *relay, Model *at, int ending, global const float *x, g
     const int pieces = inputs / 8, pairs = (neurons + 1) / 2, strips = (pairs + PAIRS - 1) / PAIRS;
     const int apart = ending == ROTATED ? SIZE / 2 : ending == GATED ? INNER : 1;
     const int item = get_local_id(0), lane = item % 32;
-    EACH_JOB(job, rows * strips, relay) {
+    EACH_JOB(job, (rows + TOKENS - 1) / TOKENS * strips, relay) {
+        const int top = job / strips * TOKENS, tokens = min(TOKENS, rows - top);
         // Pairs and neurons past the last repeat it, and are not stored.
-        const int row = job / strips, wanted = job % strips * PAIRS + item / 32, pair = min(wanted, pairs - 1);
+        const int wanted = job % strips * PAIRS + item / 32, pair = min(wanted, pairs - 1);
         const int head = pair / apart, i = pair % apart, first = head * 2 * apart + i;
         const int second = min(first + apart, neurons - 1);
         for (int word = lane * 32; word < pieces * BITS / 4; word += 32 * 32) {
@@ -67,24 +69,27 @@ RELAY void product(Relay *relay, Model *at, int ending, global const float *x, g
         }
         await_earlier_stages(relay);
 
-        float8 firsts = 0.0f, seconds = 0.0f, squares = 0.0f;
-        #pragma unroll 6
-        for (int start = 0; start < pieces; start += 32) {
-            // A lane with no piece left reads the last again, so that no load waits for a branch.
-            const int piece = min(start + lane, pieces - 1);
-            const float8 read = ((global const float8 *)x)[row * pieces + piece];
-            float8 values = start + lane < pieces ? read : 0.0f;
-            if (ending != ADDED) squares += values * values, values *= at->norm[piece];
-            firsts += values * piece_of(at->w, at->scales, first * pieces + piece);
-            seconds += values * piece_of(at->w, at->scales, second * pieces + piece);
+        for (int token = 0; token < tokens; token++) {
+            float8 firsts = 0.0f, seconds = 0.0f, squares = 0.0f;
+            #pragma unroll 6
+            for (int start = 0; start < pieces; start += 32) {
+                // A lane with no piece left reads the last again, so that no load waits for a branch.
+                const int piece = min(start + lane, pieces - 1);
+                const float8 read = ((global const float8 *)x)[(top + token) * pieces + piece];
+                float8 values = start + lane < pieces ? read : 0.0f;
+                if (ending != ADDED) squares += values * values, values *= at->norm[piece];
+                firsts += values * piece_of(at->w, at->scales, first * pieces + piece);
+                seconds += values * piece_of(at->w, at->scales, second * pieces + piece);
+            }
+            at->shares[token][item] = (float4)(total_of(firsts), total_of(seconds), total_of(squares), 0.0f);
         }
-        at->shares[item] = (float4)(total_of(firsts), total_of(seconds), total_of(squares), 0.0f);
         barrier(CLK_LOCAL_MEM_FENCE);
 
-        if (lane == 0 && wanted == pair) {
+        if (lane < tokens && wanted == pair) {
+            const int row = top + lane;
             float4 sums = 0.0f;
             #pragma unroll
-            for (int share = 0; share < 32; share++) sums += at->shares[item + share];
+            for (int share = 0; share < 32; share++) sums += at->shares[lane][item - lane + share];
             const float2 made = sums.xy * (ending == ADDED ? 1.0f : rsqrt(sums.z / inputs + at->eps));
             if (ending == ROTATED) rotate_pair(at, made, output, row, head, i);
             if (ending == GATED) output[row * INNER + i] = made.y * made.x / (1.0f + exp(-made.x));
@@ -120,7 +125,7 @@ kernel void llama_gpu_whole(global const int *ids, global const half *table, glo
                             int past, int row, float gain, float eps, float scale,
                             volatile global int *counters)
 {
-    local float4 shares[GROUP];
+    local float4 shares[TOKENS][GROUP + 1];
     local Board board;
     local int notice;
     if (get_group_id(0) >= RUNNERS) return;
