@@ -138,7 +138,7 @@ def attention(tokens: int, heads: int, dtype: str) -> Case:
         return Job(plan, want, layers.attention(device, *arrays))
 
     name = f"causal attention{_SUFFIXES[dtype]} of {tokens} tokens, {heads} heads of 64"
-    return Case(name, "attention", prepare, variants=ops.attention.variants)
+    return Case(name, f"attention{_SUFFIXES[dtype]}", prepare, variants=ops.attention.variants)
 
 
 def pooling(operation: Any, shape: tuple[int, ...], window: int, stride: int) -> Case:

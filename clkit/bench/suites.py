@@ -97,14 +97,13 @@ def _rows(device: Device) -> list[Case]:
 
 
 def _attention(device: Device) -> list[Case]:
-    heads, dtype = (4, "float32") if device.kind == "cpu" else (8, "float16")
-    return [cases.attention(tokens, heads, dtype) for tokens in (512, 1024, 2048, 4096)]
+    heads, dtypes = (4, ["float32"]) if device.kind == "cpu" else (8, ["float32", "float16"])
+    return [cases.attention(n, heads, dtype) for dtype in dtypes for n in (512, 1024, 2048, 4096)]
 
 
 def _language(device: Device) -> list[Case]:
-    if device.kind != "cpu":
-        return [language.case("float16", writing=True)]
-    return [language.case(f, writing=w) for f in ("q8_0", "q4_0") for w in (True, False)]
+    formats = ["q8_0", "q4_0"] if device.kind == "cpu" else ["float16"]
+    return [language.case(f, writing=w) for f in formats for w in (True, False)]
 
 
 def _on_a_gpu(suite: Suite) -> Suite:

@@ -150,16 +150,18 @@ def split_keys(p: Attention, device: Device) -> Plan:
     return p.rung(device, "attention/split_keys.cl", **grid, defines={"GROUP": group})
 
 
-@attention.variant(*(f"attention/{n}.cl" for n in ("cpu_tiles", "gpu_tiles", "gpu_keys", "flash")))
+@attention.variant(
+    *(f"attention/{name}.cl" for name in ("cpu_tiles", "gpu_registers", "gpu_tiles", "gpu_keys"))
+)
 def tuned(p: Attention, device: Device) -> Plan:
-    """Flash attention in register tiles on a CPU, and in float16 on a GPU's tensor cores."""
+    """Flash attention in register tiles, or in float16 on a GPU's tensor cores."""
     if device.kind == "cpu":
         return _on_a_cpu(p, device)
     if p.queries < _FEWEST_FOR_A_TILE:
         return for_few_queries(p, device)
     if p.dtype == np.float16 and nvidia.generation(device):
         return _on_tensor_cores(p, device)
-    return flash(p, device)
+    return _in_registers(p, device)
 
 
 def for_few_queries(p: Attention, device: Device) -> Plan:
@@ -173,6 +175,18 @@ def _on_a_cpu(p: Attention, device: Device) -> Plan:
     threads = min(device.compute_units, p.batch * p.heads * ceil_div(p.queries, 3))
     grid: Any = {"items": (threads,), "group": (1,), "defines": tile.defines()}
     return p.rung(device, "attention/cpu_tiles.cl", p.batch, cpu.tallies(threads), **grid)
+
+
+def _in_registers(p: Attention, device: Device) -> Plan:
+    lanes, quads = 8 if p.size <= 32 else 16, ceil_div(p.size, 4)
+    for bands, tile in (8, 64), (8, 32), (4, 32), (4, 16), (2, 16):  # The fastest that fits.
+        shared = 4 * quads * bands + (tile + lanes) * (bands + 1) + tile * (quads | 1)
+        if 16 * shared <= min(device.local_memory, 48 * 1024):
+            break
+    defines, group = {"BANDS": bands, "LANES": lanes, "TILE": tile}, bands * lanes
+    groups = p.batch * p.heads * ceil_div(p.queries, 4 * bands)
+    grid: Any = {"items": (groups * group,), "group": (group,), "defines": defines}
+    return p.rung(device, "attention/gpu_registers.cl", p.batch, **grid)
 
 
 def _on_tensor_cores(p: Attention, device: Device) -> Plan:

@@ -114,8 +114,22 @@ def test_a_few_queries_on_a_gpu(device, dtype, size):
         assert plan.launches[0].entry == "attention_gpu_keys"
 
 
+@pytest.mark.parametrize(
+    ("dtype", "size", "kilobytes"),
+    [("float32", 64, 48), ("float16", 13, 32), ("float32", 128, 32), ("float32", 250, 32)],
+)
+@pytest.mark.quick(1)
+def test_many_queries_on_any_gpu(device, dtype, size, kilobytes):
+    gpu = imitating(device, "gpu", local_memory=kilobytes * 1024, _compute_capability=(0, 0))
+    for queries, keys, is_causal in (70, 133, False), (133, 70, True), (16, 1, True):
+        sizes = {"queries": queries, "keys": keys, "size": size, "is_causal": is_causal}
+        arguments = ops.attention.example(0, dtype, batch=2, key_heads=2, **sizes)
+        plan = assert_right(ops.attention, arguments, device=gpu, load_on=device)
+        assert plan.launches[0].entry == "attention_gpu_registers"
+
+
 @pytest.mark.thorough
-@pytest.mark.parametrize("queries", [2, 19])
-def test_minus_infinity_on_a_gpu(device, queries):
-    got = card_plan(ops.attention, minus_infinity("float16", queries), device, "ampere").run(device)
+@pytest.mark.parametrize(("dtype", "queries"), [("float16", 2), ("float16", 19), ("float32", 19)])
+def test_minus_infinity_on_a_gpu(device, dtype, queries):
+    got = card_plan(ops.attention, minus_infinity(dtype, queries), device, "ampere").run(device)
     assert not got[0, 0].any() and np.isnan(got[0, 1]).all()
