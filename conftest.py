@@ -7,5 +7,4 @@ def pytest_runtest_setup(item):
     with pytest.MonkeyPatch.context() as patch:
         if item.path.suffix == ".ipynb":
             patch.setenv("CLKIT_STATIC", "1")
-            patch.setenv("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         return (yield)

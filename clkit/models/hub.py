@@ -5,19 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from clkit.errors import Error
+from clkit.measuring.progress import bar_class
 
 
 class Absent(Error):
     """The hub answered, and the model has no such file."""
 
 
-def download(model: str, name: str, advice: str) -> Path:
+def download(model: str, name: str, advice: str, progress: bool | None = None) -> Path:
     """A file that is in the cache needs no connection."""
     hub = optional("huggingface_hub", advice)
+    is_quiet = optional("huggingface_hub.utils").are_progress_bars_disabled()
+    bar = bar_class(False if is_quiet else progress)
     try:
         if isinstance(cached := hub.try_to_load_from_cache(model, name), str):
             return Path(cached)
-        return Path(hub.hf_hub_download(model, name))
+        return Path(hub.hf_hub_download(model, name, tqdm_class=bar))
     except Exception as error:  # The hub, its HTTP client and the disk each have their own.
         is_absent = type(error).__name__ in ("EntryNotFoundError", "RemoteEntryNotFoundError")
         kind = Absent if is_absent else Error

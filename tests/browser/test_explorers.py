@@ -77,14 +77,17 @@ def test_an_explorer_follows_a_drag_fits_and_leaves_its_picture(lab, page):
         expect(lab.output(1).locator(".clkit-live")).to_be_hidden()
 
 
-def test_a_progress_bar_leaves_no_dead_widget_behind(lab, page):
+def test_a_progress_bar_leaves_no_dead_widget_behind(lab, page, tmp_path):
     bar = "from clkit.measuring.progress import progress_bar"
     lab.start(
         f"{START}\n{bar}\nclkit.sweep(clkit.ops.matmul, [8], ['naive'], seconds=0.01)",
         "with progress_bar(2, None) as bar:\n    bar.update()\n'unfinished'",
+        f"from clkit.models import hub, resnet\n%env HF_HOME={tmp_path}\n"
+        "hub.download(resnet.weights.MODEL, 'config.json', '').name",
         "for _ in progress_bar(2, None, range(2)):\n    raise clkit.Error('failed')",
     )
-    expect(lab.output(2)).to_contain_text("failed")
+    expect(lab.output(3)).to_contain_text("failed")
+    assert list(tmp_path.rglob("config.json"))
     assert "widget-view" not in str(lab.save())
     lab.reopen()
     expect(lab.output(1)).to_have_text("[2]:'unfinished'")

@@ -95,7 +95,7 @@ def test_weights_from_a_file_or_its_folder(seeded, tmp_path):
 
 
 def test_missing_weights_say_how_to_get_them(monkeypatch, tmp_path):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError
 
     (tmp_path / "page.html").write_text("<html>")

@@ -286,7 +286,7 @@ def test_a_damaged_or_missing_file_is_named(tmp_path, name):
 
 
 def test_a_failed_download_says_why(monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise ConnectionError("no route")
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)

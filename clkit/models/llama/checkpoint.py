@@ -60,9 +60,9 @@ class Weights(NamedTuple):
 
 
 class Checkpoint:
-    def __init__(self, source: str | Path) -> None:
+    def __init__(self, source: str | Path, progress: bool | None) -> None:
         folder, self.name = Path(source).expanduser(), str(source)
-        self._folder = folder if folder.is_dir() else None
+        self._folder, self._progress = folder if folder.is_dir() else None, progress
         is_a_name = isinstance(source, str) and source.count("/") == 1 and source[0].isalnum()
         if not (self._folder or is_a_name):
             raise ArgumentError(f"{source} is neither a folder nor a hub name, like owner/model.")
@@ -70,7 +70,7 @@ class Checkpoint:
 
     def file(self, name: str) -> Path:
         if self._folder is None:
-            return hub.download(self.name, name, _ADVICE)
+            return hub.download(self.name, name, _ADVICE, self._progress)
         if not (self._folder / name).is_file():
             raise hub.Absent(f"{self._folder} has no {name}.")
         return self._folder / name
@@ -115,7 +115,7 @@ class Checkpoint:
             *(amount("rms_norm_eps", 1e-6), amount("rope_theta", 1e4)),
         )
 
-    def weights(self, sizes: Sizes, format: str, progress: bool | None) -> Weights:
+    def weights(self, sizes: Sizes, format: str) -> Weights:
         """They are read and quantised a matrix at a time, to keep the memory small."""
         files, width, shared = self._weight_files(), sizes.width, sizes.key_heads * sizes.head
 
@@ -153,7 +153,7 @@ class Checkpoint:
         is_tied = self.config.get("tie_word_embeddings")
         head = quantize(table if is_tied else read("lm_head", *table.shape), format)
         table = table.astype(np.float16)
-        numbers = progress_bar(sizes.blocks, progress, range(sizes.blocks))
+        numbers = progress_bar(sizes.blocks, self._progress, range(sizes.blocks))
         blocks = [block(f"model.layers.{number}") for number in numbers]
         return Weights(table, blocks, read("model.norm", width), head)
 

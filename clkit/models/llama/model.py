@@ -43,13 +43,7 @@ class Llama:
     """Made by `Llama.pretrained`. It has one cache, so it works on one text at a time."""
 
     def __init__(
-        self,
-        checkpoint: Checkpoint,
-        format: str,
-        context: Any,
-        fused: bool,
-        device: Any,
-        progress: bool | None,
+        self, checkpoint: Checkpoint, format: str, context: Any, fused: bool, device: Any
     ) -> None:
         self._fused = one_of("fused", fused, (True, False))
         self.name, self.weights = checkpoint.name, one_of("weights", format, BITS)
@@ -57,7 +51,7 @@ class Llama:
         context = min(sizes.context, _USUAL_CONTEXT) if context is None else context
         self.context = whole("context", context, 2, sizes.context)
         self._sizes, self._text = sizes._replace(context=self.context), Text(checkpoint)
-        self._weights = checkpoint.weights(sizes, format, progress)
+        self._weights = checkpoint.weights(sizes, format)
         self._choices: dict[Operation[Any], Choice] = {}
         self._texts_begun = 0
 
@@ -80,7 +74,7 @@ class Llama:
         if not isinstance(name_or_folder, str | os.PathLike):
             raise ArgumentError(f"Name a model or a folder, not a {type(name_or_folder).__name__}.")
         source = name_or_folder if isinstance(name_or_folder, str) else Path(name_or_folder)
-        return cls(Checkpoint(source), weights, context, fused, device, progress)
+        return cls(Checkpoint(source, progress), weights, context, fused, device)
 
     def encode(self, text: str) -> list[int]:
         return self._text.encode(text)
