@@ -15,10 +15,10 @@ NO_SOURCE = (
     "Its program has no source: it was loaded from a binary, or from SPIR-V. If the program keeps "
     "a cache of compiled kernels, empty that or turn it off."
 )
-# NVIDIA's driver splits options as a shell does. For PoCL and Oclgrind only double quotes join
-# words, so -DLETTER='a' keeps its own, and others are assumed to do the same.
-_LIKE_A_SHELL = re.compile(r"OpenCL \S+ CUDA ")
-_WORD, _QUOTE = re.compile(r'(?:\\"|[^\s"]|"(?:\\"|[^"])*")+'), re.compile(r'\\(")|"')
+# A word of the options, and the quotes that it loses. No driver is a shell. For PoCL and Oclgrind
+# only double quotes join words, so -DLETTER='a' keeps its own; others are assumed to be alike.
+_USUAL = r'(?:\\"|[^\s"]|"(?:\\"|[^"])*")+', r'\\(")|"', r"\1"
+_NVIDIA = r"""(?:"[^"]*"|'[^']*'|\S)+""", r"""(["'])(.*?)\1""", r"\2"
 _CHANGED = '#error "this header was written again after the build, so its text then is not known"'
 
 
@@ -46,9 +46,9 @@ def recipe(parts: list[Part | None], files: Files, platform: str) -> Recipe:
         raise Unsupported(NO_SOURCE)
     if len({part["options"] for part in known}) > 1:
         raise Unsupported("Its program was linked from parts that were built with unlike options.")
-    given = known[0]["options"]
-    words = [_QUOTE.sub(r"\1", word) for word in _WORD.findall(given)]
-    options, defines, folders = _split_options(given if _LIKE_A_SHELL.match(platform) else words)
+    word, quotes, kept = _NVIDIA if re.match(r"OpenCL \S+ CUDA ", platform) else _USUAL
+    words = [re.sub(quotes, kept, found) for found in re.findall(word, known[0]["options"])]
+    options, defines, folders = _split_options(words)
     return Recipe(
         "\n".join(part["source"] for part in known),
         defines,

@@ -60,8 +60,11 @@ def test_a_replay_gives_the_programs_own_results(captured, case, count):
     [("OpenCL 3.0 CUDA 13.0.100", "7"), ("OpenCL 3.0 PoCL 5.0 Linux, CUDA , SLEEF", "'7'")],
 )
 def test_single_quotes_mean_what_they_did_to_the_programs_driver(platform, digit):
-    part = Part(source="", options="-DDIGIT='7' -DSUM=\"1 + 2\"", folder=".", headers={})
-    assert recipe([part], {}, platform).defines == {"DIGIT": digit, "SUM": "1 + 2"}
+    options = r"""-DDIGIT='7' -DSUM="1 + 2" -DKEPT="'7'" -I C:\o'neil"""
+    part = Part(source="", options=options, folder=".", headers={})
+    built = recipe([part], {}, platform)
+    assert built.defines == {"DIGIT": digit, "SUM": "1 + 2", "KEPT": "'7'"}
+    assert built.folders[0] == Path(r"C:\o'neil")
 
 
 def test_every_kind_of_argument(captured):
