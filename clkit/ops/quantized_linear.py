@@ -22,6 +22,7 @@ from clkit.runtime.plan import Buffer, Plan
 # Rounding x to 8 bits gives an error of about 0.5% of a typical sum, and a few times that at worst.
 BYTES_TOLERANCE = 3e-2
 BLOCK_WORDS = 10  # the size of cpu_panels.cl's Block
+_GROUPS = (32, 8, 128)
 
 
 class QuantizedLinear(Problem):
@@ -88,23 +89,28 @@ def naive(p: QuantizedLinear, device: Device) -> Plan:
     return p.plan(device, p.step("quantized/naive.cl", given("x", p.x), constant("w", p.w.blocks)))
 
 
-@quantized_linear.variant("quantized/unpacked.cl")
-def unpacked(p: QuantizedLinear, device: Device) -> Plan:
+@quantized_linear.variant("quantized/unpacked.cl", group=_GROUPS)
+def unpacked(p: QuantizedLinear, device: Device, group: int = 32) -> Plan:
     """Weights are unpacked in registers, and a block's scale is applied once."""
     operands = given("x", p.x), constant("w", p.w.blocks)
-    return p.plan(device, p.step("quantized/unpacked.cl", *operands))
+    grid: Any = {"group": (one_of("group", group, _GROUPS), 1)}
+    return p.plan(device, p.step("quantized/unpacked.cl", *operands, **grid))
 
 
-@quantized_linear.variant("quantized/to_bytes.cl", "quantized/integer_dots.cl")
-def integer_dots(p: QuantizedLinear, device: Device) -> Plan:
+@quantized_linear.variant("quantized/to_bytes.cl", "quantized/integer_dots.cl", group=_GROUPS)
+def integer_dots(p: QuantizedLinear, device: Device, group: int = 32) -> Plan:
     """The inputs are quantised too, and a block is a dot product of integers."""
     if p.bits == 16:
-        return replace(unpacked(p, device), notes=("Float16 has no integers, so it is unpacked.",))
+        note = "Float16 has no integers, so it is unpacked."
+        return replace(unpacked(p, device, group), notes=(note,))
     blocks = p.rows, p.depth // 32
     levels, scales = scratch("levels", p.x.shape, np.int8), scratch("scales", blocks)
     arguments = given("x", p.x), levels, scales, Scalar("rows", p.rows), p.depth
-    first = launch("quantized/to_bytes.cl", *arguments, items=(math.prod(blocks),), group=(32,))
-    second = p.step("quantized/integer_dots.cl", levels, scales, constant("w", p.w.blocks))
+    # It has no use for BITS, but an edited text may hold both kernels.
+    grid: Any = {"items": (math.prod(blocks),), "group": (32,), "defines": {"BITS": p.bits}}
+    first, w = launch("quantized/to_bytes.cl", *arguments, **grid), constant("w", p.w.blocks)
+    grid = {"group": (one_of("group", group, _GROUPS), 1)}
+    second = p.step("quantized/integer_dots.cl", levels, scales, w, **grid)
     return p.plan(device, first, second, tolerance=BYTES_TOLERANCE)
 
 

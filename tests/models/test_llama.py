@@ -1,6 +1,7 @@
 """The language model: a tiny seeded one, and in the slow tests the trained ones."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
@@ -15,6 +16,7 @@ from safetensors.numpy import load_file, save_file
 import clkit
 from clkit import ops
 from clkit.models import Llama, hub
+from clkit.models.llama.choices import REPLACEABLE
 from clkit.models.llama.fused import _in_one_launch
 from clkit.ops.cpu.relays import relay_threads
 from clkit.runtime.devices.selection import resolve
@@ -163,6 +165,15 @@ def test_a_rung_can_do_a_job(folder, op, variant):
     assert divergence(want(folder), model.logits(IDS)) < 3e-3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("op", REPLACEABLE, ids=lambda op: op.name)
+def test_every_rungs_own_text_is_accepted(folder, op):
+    model = Llama.pretrained(folder, context=64)
+    for name in op.variants.keys() - {"tuned", "three_launches"}:
+        with closing(model.using(op, op.variants[name].source, variant=name)) as edited:
+            assert divergence(want(folder), edited.logits(IDS)) < 3e-3
+
+
 def test_a_students_kernel_is_checked_and_then_used(tiny):
     theirs = tiny.using(ops.rms_norm, clkit.Kernel(NORM))
     assert [launch.entry for launch in theirs.plan.launches].count("mine") == 5
@@ -261,6 +272,8 @@ def test_shards_and_a_template_in_its_own_file(tiny, tmp_path):
     [
         ({"model_type": "gpt2"}, "model_type = 'gpt2'"),
         ({"rope_scaling": {"rope_type": "llama3"}}, "rope_type = 'llama3'"),
+        ({"partial_rotary_factor": 0.5}, "partial_rotary_factor"),
+        ({"eos_token_id": [[1]]}, "Cannot read .*config.json"),
         ({"attention_bias": True}, "attention_bias"),
         ({"hidden_size": 40}, "multiples of 32"),
         ({"num_key_value_heads": 3}, "4 heads of 16 on 3"),
@@ -285,6 +298,29 @@ def test_a_damaged_or_missing_file_is_named(tmp_path, name):
         Llama.pretrained(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "contents"),
+    [
+        ("model.safetensors.index.json", {"weight_map": None}),
+        ("model.safetensors.index.json", {"weight_map": {"a": 3}}),
+        ("tokenizer_config.json", {"eos_token": {}}),
+        ("tokenizer_config.json", {"chat_template": [{"name": "tools", "template": ""}]}),
+    ],
+)
+def test_json_of_the_wrong_form_is_named(tmp_path, name, contents):
+    (write_tiny(tmp_path) / "model.safetensors").unlink()
+    (tmp_path / name).write_text(json.dumps(contents))
+    with pytest.raises(clkit.ArgumentError, match=f"Cannot read .*{name}"):
+        Llama.pretrained(tmp_path)
+
+
+def test_of_several_templates_the_default_is_used(tmp_path):
+    templates = [{"name": name, "template": name} for name in ("tools", "default")]
+    path = write_tiny(tmp_path) / "tokenizer_config.json"
+    path.write_text(json.dumps({"chat_template": templates}))
+    assert Llama.pretrained(tmp_path)._text.prompt("Hi", True) == list(b"default")
+
+
 def test_a_failed_download_says_why(monkeypatch):
     def offline(*_, **__):
         raise ConnectionError("no route")
@@ -306,6 +342,7 @@ def test_a_failed_download_says_why(monkeypatch):
         (lambda m: m.generate("a", 4, 1, seed=-1), "seed"),
         (lambda m: m.decode(5), "list of whole numbers"),
         (lambda m: m.using(ops.conv2d), "Name ops.softmax"),
+        (lambda m: m.using(ops.rms_norm, NORM, variant="tuned"), "Name another variant"),
     ],
 )
 def test_a_bad_call_is_refused_at_once(tiny, call, words):

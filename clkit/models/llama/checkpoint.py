@@ -24,6 +24,7 @@ _SUPPORTED = {
     "attention_bias": False,
     "mlp_bias": False,
     "rope_type": "default",
+    "partial_rotary_factor": 1,
     "quantization_config": None,
 }
 
@@ -154,6 +155,7 @@ class Checkpoint:
         head = quantize(table if is_tied else read("lm_head", *table.shape), format)
         table = table.astype(np.float16)
         numbers = progress_bar(sizes.blocks, self._progress, range(sizes.blocks))
+        numbers.set_description_str(f"Loading blocks as {format}")
         blocks = [block(f"model.layers.{number}") for number in numbers]
         return Weights(table, blocks, read("model.norm", width), head)
 
@@ -162,10 +164,12 @@ class Checkpoint:
             paths = [self.file("model.safetensors")]
         except hub.Absent as absent:
             try:
-                shards = self.settings("model.safetensors.index.json").get("weight_map", {})
+                index = self.file("model.safetensors.index.json")
             except hub.Absent:
                 raise absent from None
-            paths = [self.file(Path(name).name) for name in sorted(set(shards.values()))]
+            with reading(index):
+                shards = set(self.settings(index.name)["weight_map"].values())
+                paths = [self.file(Path(name).name) for name in sorted(shards)]
         files: dict[str, Path] = {}
         for path in paths:
             with reading(path), _opened(path) as file:

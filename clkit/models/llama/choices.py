@@ -53,10 +53,11 @@ class Choice(NamedTuple):
 
 def planner(choices: Mapping[Operation[Any], Choice], device: Device) -> Planner:
     def plan(op: Operation[Any], *arguments: Any, **settings: Any) -> Plan:
-        if op is ops.attention and op not in choices and device.kind != "cpu":
+        choice = choices.get(op, Choice())
+        if op is ops.attention and choice.variant == "tuned" and device.kind != "cpu":
             # The plan has room for many queries, but writing a token has only one.
             return for_few_queries(Attention(*arguments, **settings), device)
-        return choices.get(op, Choice()).plan(op, device, *arguments, **settings)
+        return choice.plan(op, device, *arguments, **settings)
 
     return plan
 
@@ -72,6 +73,10 @@ def chosen(
     one_of(f"{op.name}'s variant", variant, [v for v in op.variants if v != "three_launches"])
     if not isinstance(kernel, Kernel | str | None):
         raise ArgumentError(f"kernel is a {type(kernel).__name__}; give a Kernel, or text.")
+    if kernel is not None and variant == "tuned":
+        raise ArgumentError(
+            "tuned picks its kernel by the shape, so yours has no one place. Name another variant."
+        )
     choice = Choice(variant, kernel)
     for what, arguments in _cases(op, sizes, format) if kernel is not None else ():
         plan = choice.plan(op, device, **arguments)

@@ -18,14 +18,22 @@ class Text:
         tokenizers = hub.optional("tokenizers")
         with reading(path := checkpoint.file("tokenizer.json")):
             self._tokenizer = tokenizers.Tokenizer.from_file(str(path)).compile()
-        self._settings = checkpoint.settings("tokenizer_config.json")
-        self._template = self._settings.get("chat_template")
-        if not isinstance(self._template, str):
-            self._template = None
+        settings = checkpoint.settings("tokenizer_config.json")
+        with reading(checkpoint.file("tokenizer_config.json")):
+            self._marks = {
+                name: value["content"] if isinstance(value, dict) else value
+                for name, value in settings.items()
+                if name.endswith("_token")
+            }
+            self._template: Any = settings.get("chat_template")
+            if isinstance(self._template, list):  # One for each use.
+                self._template = {one["name"]: one["template"] for one in self._template}["default"]
+        if not self._template:
             with suppress(hub.Absent), reading(path := checkpoint.file("chat_template.jinja")):
                 self._template = path.read_text("utf-8")
         ends = checkpoint.config.get("eos_token_id")
-        self.ends = set(ends) if isinstance(ends, list) else {ends}
+        with reading(checkpoint.file("config.json")):
+            self.ends = set(ends) if isinstance(ends, list) else {ends}
 
     def encode(self, text: str, is_marked_up: bool = False) -> list[int]:
         if not isinstance(text, str):
@@ -59,14 +67,11 @@ class Text:
     def _rendered(self, messages: Sequence[Mapping[str, str]]) -> str:
         # A template is a stranger's program, so it runs in Jinja's sandbox.
         sandbox = hub.optional("jinja2.sandbox").ImmutableSandboxedEnvironment
-        marks = {
-            name: value["content"] if isinstance(value, dict) else value
-            for name, value in self._settings.items()
-            if name.endswith("_token")
-        }
         try:
             template = sandbox(trim_blocks=True, lstrip_blocks=True).from_string(self._template)
-            return str(template.render(messages=messages, add_generation_prompt=True, **marks))
+            return str(
+                template.render(messages=messages, add_generation_prompt=True, **self._marks)
+            )
         except Exception as error:
             raise ArgumentError(
                 f"The model's chat template fails on this prompt: {error}"
