@@ -180,8 +180,9 @@ def _on_a_cpu(p: Attention, device: Device) -> Plan:
 def _in_registers(p: Attention, device: Device) -> Plan:
     lanes, quads = 8 if p.size <= 32 else 16, ceil_div(p.size, 4)
     for bands, tile in (8, 64), (8, 32), (4, 32), (4, 16), (2, 16):  # The fastest that fits.
-        shared = 4 * quads * bands + (tile + lanes) * (bands + 1) + tile * (quads | 1)
-        if 16 * shared <= min(device.local_memory, 48 * 1024):
+        asked, weights_and_shares = 4 * quads * bands, (tile + lanes) * (bands + 1)
+        float4s = asked + weights_and_shares + tile * (quads | 1)
+        if 16 * float4s < min(device.local_memory, 48 * 1024):  # A driver may keep a few bytes.
             break
     defines, group = {"BANDS": bands, "LANES": lanes, "TILE": tile}, bands * lanes
     groups = p.batch * p.heads * ceil_div(p.queries, 4 * bands)

@@ -21,7 +21,7 @@
 #define EACH(n, count) _Pragma("unroll") for (int n = 0; n < (count); n++)
 #define INLINE __attribute__((always_inline)) static inline
 
-// An odd length puts neighbouring keys in different banks.
+// An odd length, here and in BANDS + 1, puts neighbouring lanes' rows in different banks.
 typedef float4 Head[QUADS | 1];
 
 INLINE float4 quad_of(global const ELEMENT *head, int quad, bool wanted)
@@ -37,13 +37,12 @@ INLINE void fetch(float4 *held, global const ELEMENT *from, int pitch, int start
     }
 }
 
-INLINE void share(const float4 *held, local Head *tile)
+INLINE void put_in_tile(const float4 *held, local Head *tile)
 {
     EACH(n, HELD) {
         const int place = n * ITEMS + get_local_id(0);
         if (place < TILE * QUADS) tile[place / QUADS][place % QUADS] = held[n];
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
@@ -64,7 +63,7 @@ kernel void attention_gpu_registers(global const ELEMENT *q, global const ELEMEN
 
     float4 held[HELD], mixed[OWN_QUADS][4], top = -FLT_MAX, total = 0.0f;
     fetch(held, k, pitch, 0, end);
-    for (int quad = lane; quad < QUADS; quad += LANES) {
+    for (int quad = lane; quad < QUADS; quad += LANES) {  // The queries are stored transposed.
         float4 read[4];
         EACH(r, 4) read[r] = quad_of(q + QUERY_AT(sample, min(row + r, queries - 1), head), quad, first < queries);
         asked[quad * 4 + 0][band] = (float4)(read[0].x, read[1].x, read[2].x, read[3].x);
@@ -75,7 +74,8 @@ kernel void attention_gpu_registers(global const ELEMENT *q, global const ELEMEN
     EACH(n, OWN_QUADS) EACH(r, 4) mixed[n][r] = 0.0f;
 
     for (int start = 0; start < end; start += TILE) {
-        share(held, tile);
+        put_in_tile(held, tile);
+        barrier(CLK_LOCAL_MEM_FENCE);
         fetch(held, v, pitch, start, end);
         float4 scores[OWN_KEYS], higher = top;
         EACH(j, OWN_KEYS) scores[j] = 0.0f;
@@ -89,7 +89,8 @@ kernel void attention_gpu_registers(global const ELEMENT *q, global const ELEMEN
                 scores[j] += asked[quad * 4 + 3][band] * key.w;
             }
         EACH(j, OWN_KEYS) {
-            scores[j] = start + j * LANES + lane < seen ? scores[j] * scale : (float4)(-INFINITY);
+            const int4 is_seen = start + j * LANES + lane < seen;
+            scores[j] = select((float4)(-INFINITY), scores[j] * scale, is_seen);
             higher = fmax(higher, scores[j]);
         }
         shares[lane][band] = higher;
@@ -98,10 +99,14 @@ kernel void attention_gpu_registers(global const ELEMENT *q, global const ELEMEN
         EACH(other, LANES) higher = fmax(higher, shares[other][band]);
         const float4 shrink = exp(top - higher);
         top = higher, total *= shrink;
-        EACH(j, OWN_KEYS) total += weights[j * LANES + lane][band] = exp(scores[j] - top);
+        EACH(j, OWN_KEYS) {
+            const float4 weight = exp(scores[j] - top);
+            weights[j * LANES + lane][band] = weight, total += weight;
+        }
         EACH(n, OWN_QUADS)
             mixed[n][0] *= shrink.x, mixed[n][1] *= shrink.y, mixed[n][2] *= shrink.z, mixed[n][3] *= shrink.w;
-        share(held, tile);
+        put_in_tile(held, tile);
+        barrier(CLK_LOCAL_MEM_FENCE);
 
         fetch(held, k, pitch, start + TILE, end);
         #pragma unroll 8
@@ -123,5 +128,5 @@ kernel void attention_gpu_registers(global const ELEMENT *q, global const ELEMEN
         const int i = (n * LANES + lane) * 4, count = row + r < queries ? SIZE - i : 0;
         store_quad(output, QUERY_AT(sample, row + r, head) + i, count, SIZE % 4 == 0, mixed[n][r] / DIVISOR(totals[r]));
     }
-    barrier(CLK_LOCAL_MEM_FENCE);  // reductions.h says why, at finish_together.
+    barrier(CLK_LOCAL_MEM_FENCE);  // Without it, PoCL can take work-items into a store that they skip.
 }

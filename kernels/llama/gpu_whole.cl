@@ -58,7 +58,7 @@ RELAY void product(Relay *relay, Model *at, int ending, global const float *x, g
     const int apart = ending == ROTATED ? SIZE / 2 : ending == GATED ? INNER : 1;
     const int item = get_local_id(0), lane = item % 32;
     EACH_JOB(job, (rows + TOKENS - 1) / TOKENS * strips, relay) {
-        const int top = job / strips * TOKENS, tokens = min(TOKENS, rows - top);
+        const int earliest = job / strips * TOKENS, tokens = min(TOKENS, rows - earliest);
         // Pairs and neurons past the last repeat it, and are not stored.
         const int wanted = job % strips * PAIRS + item / 32, pair = min(wanted, pairs - 1);
         const int head = pair / apart, i = pair % apart, first = head * 2 * apart + i;
@@ -75,7 +75,7 @@ RELAY void product(Relay *relay, Model *at, int ending, global const float *x, g
             for (int start = 0; start < pieces; start += 32) {
                 // A lane with no piece left reads the last again, so that no load waits for a branch.
                 const int piece = min(start + lane, pieces - 1);
-                const float8 read = ((global const float8 *)x)[(top + token) * pieces + piece];
+                const float8 read = ((global const float8 *)x)[(earliest + token) * pieces + piece];
                 float8 values = start + lane < pieces ? read : 0.0f;
                 if (ending != ADDED) squares += values * values, values *= at->norm[piece];
                 firsts += values * piece_of(at->w, at->scales, first * pieces + piece);
@@ -86,7 +86,7 @@ RELAY void product(Relay *relay, Model *at, int ending, global const float *x, g
         barrier(CLK_LOCAL_MEM_FENCE);
 
         if (lane < tokens && wanted == pair) {
-            const int row = top + lane;
+            const int row = earliest + lane;
             float4 sums = 0.0f;
             #pragma unroll
             for (int share = 0; share < 32; share++) sums += at->shares[lane][item - lane + share];
@@ -125,7 +125,7 @@ kernel void llama_gpu_whole(global const int *ids, global const half *table, glo
                             int past, int row, float gain, float eps, float scale,
                             volatile global int *counters)
 {
-    local float4 shares[TOKENS][GROUP + 1];
+    local float4 shares[TOKENS][GROUP + 1];  // One more puts each token's in other banks.
     local Board board;
     local int notice;
     if (get_group_id(0) >= RUNNERS) return;

@@ -95,7 +95,7 @@ def _transformers(s: Sizes, weights: Weights, passes: Passes, where: str = "cuda
     cache = transformers.StaticCache(config, max_cache_len=sum(map(len, passes)))
 
     def step(ids: Any, positions: Any) -> Any:
-        logits = model(ids, position_ids=positions, past_key_values=cache).logits
+        logits = model(ids, position_ids=positions, past_key_values=cache, logits_to_keep=1).logits
         return logits[:, -1].float().softmax(-1)
 
     def write(forward: Any) -> np.ndarray:
