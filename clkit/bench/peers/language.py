@@ -98,23 +98,19 @@ def _transformers(s: Sizes, weights: Weights, passes: Passes, where: str = "cuda
         logits = model(ids, position_ids=positions, past_key_values=cache, logits_to_keep=1).logits
         return logits[:, -1].float().softmax(-1)
 
-    def write(forward: Any) -> np.ndarray:
+    def write(forward: Any) -> tuple[float, np.ndarray]:
         with torch.no_grad():
             cache.reset()
+            getattr(torch, where).synchronize()  # Clearing the cache is not charged.
+            started = time.perf_counter()
             for past, new in enumerate(passes):
                 ids, positions = torch.tensor([[new], [range(past, past + len(new))]], device=where)
                 odds = forward(ids, positions).cpu()
-        return np.asarray(odds)
+        return (time.perf_counter() - started) / len(passes), np.asarray(odds)
 
     write(step)  # The cache is made at its first use, which cannot be compiled.
     compiled = torch.compile(step, mode="reduce-overhead", fullgraph=True)
-
-    def run() -> float:
-        started = time.perf_counter()
-        write(compiled)
-        return (time.perf_counter() - started) / len(passes)
-
-    return Side(run, lambda index: write(compiled)[index])
+    return Side(lambda: write(compiled)[0], lambda index: write(compiled)[1][index])
 
 
 def _in_blocks(s: Sizes, weights: Weights) -> Iterator[tuple[str, str, Quantized | np.ndarray]]:
