@@ -74,10 +74,15 @@ class QuantizedLinear(Problem):
     ) -> Step:
         """The kernels all end with the same parameters. blocks.h says what bias_pitch is for."""
         sizes = Scalar("rows", self.rows), self.depth, self.neurons, Scalar("bias_pitch", 0)
-        grid = {"items": (self.neurons, self.rows), "group": (32, 1), **grid}
         grid["defines"] = {**grid.get("defines", {}), "BITS": self.bits}
         end: Any = *self.epilogue.arguments(padded), self.output(), *sizes, *more
         return launch(file, *operands, *end, **grid)
+
+    def by_output(self, file: str, *x: Buffer, group: int = 32) -> Step:
+        """One output for each work-item, from the blocks as they are stored."""
+        size = one_of("group", group, _GROUPS), 1
+        w, items = constant("w", self.w.blocks), (self.neurons, self.rows)
+        return self.step(file, *x, w, items=items, group=size)
 
 
 quantized_linear = Operation("quantized_linear", QuantizedLinear)
@@ -86,15 +91,13 @@ quantized_linear = Operation("quantized_linear", QuantizedLinear)
 @quantized_linear.variant("quantized/naive.cl")
 def naive(p: QuantizedLinear, device: Device) -> Plan:
     """One output for each work-item, and one weight decoded at a time."""
-    return p.plan(device, p.step("quantized/naive.cl", given("x", p.x), constant("w", p.w.blocks)))
+    return p.plan(device, p.by_output("quantized/naive.cl", given("x", p.x)))
 
 
 @quantized_linear.variant("quantized/unpacked.cl", group=_GROUPS)
 def unpacked(p: QuantizedLinear, device: Device, group: int = 32) -> Plan:
     """Weights are unpacked in registers, and a block's scale is applied once."""
-    operands = given("x", p.x), constant("w", p.w.blocks)
-    grid: Any = {"group": (one_of("group", group, _GROUPS), 1)}
-    return p.plan(device, p.step("quantized/unpacked.cl", *operands, **grid))
+    return p.plan(device, p.by_output("quantized/unpacked.cl", given("x", p.x), group=group))
 
 
 @quantized_linear.variant("quantized/to_bytes.cl", "quantized/integer_dots.cl", group=_GROUPS)
@@ -108,9 +111,8 @@ def integer_dots(p: QuantizedLinear, device: Device, group: int = 32) -> Plan:
     arguments = given("x", p.x), levels, scales, Scalar("rows", p.rows), p.depth
     # It has no use for BITS, but an edited text may hold both kernels.
     grid: Any = {"items": (math.prod(blocks),), "group": (32,), "defines": {"BITS": p.bits}}
-    first, w = launch("quantized/to_bytes.cl", *arguments, **grid), constant("w", p.w.blocks)
-    grid = {"group": (one_of("group", group, _GROUPS), 1)}
-    second = p.step("quantized/integer_dots.cl", levels, scales, w, **grid)
+    first = launch("quantized/to_bytes.cl", *arguments, **grid)
+    second = p.by_output("quantized/integer_dots.cl", levels, scales, group=group)
     return p.plan(device, first, second, tolerance=BYTES_TOLERANCE)
 
 
